@@ -10,8 +10,6 @@ from annotator.audio.inspection.survey import Survey, survey
 from annotator.audio.recording import Recording
 from annotator.progress import Progress, silent
 
-__all__ = ["Finding", "RecordingCheck", "check_recording"]
-
 NOISIER_DB = 3.0
 TWO_MICROPHONES = (
     "The window still finds the speech, and you assign it with the number keys. Next time, record "

@@ -15,8 +15,6 @@ from annotator.audio.track import Track
 from annotator.errors import AnnotatorError
 from annotator.progress import Progress, part, silent
 
-__all__ = ["AUDIO_SUFFIXES", "Recording", "Samples", "open_recording"]
-
 AUDIO_SUFFIXES = frozenset(
     {".wav", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".caf", ".mp3", ".ogg"}
     | {".oga", ".opus", ".m4a", ".aac", ".wma", ".mp4", ".mov", ".m4v"}

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from annotator.audio.recording import Samples
+from annotator.audio.source import Samples
 
 HOP_S = 0.015
 SLACK_S = 0.008

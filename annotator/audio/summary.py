@@ -5,7 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.audio.recording import Recording, Samples
+from annotator.audio.recording import Recording
+from annotator.audio.source import Samples
 from annotator.progress import Progress, silent
 
 FINEST_BIN_S = 0.004

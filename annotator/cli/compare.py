@@ -11,7 +11,7 @@ from annotator.cli.layout_options import add_layout, chosen_layout
 from annotator.cli.reporting import terminal_progress, warn
 from annotator.errors import AnnotatorError
 from annotator.formats.annotations import annotation_stem
-from annotator.measures.settings import parse_range_s
+from annotator.formats.times import read_range
 from annotator.workflow.comparing import display
 from annotator.workflow.comparing.comparison import Comparison, Scoring, describe
 from annotator.workflow.comparing.files import (
@@ -82,7 +82,7 @@ def run(args: argparse.Namespace) -> None:
     scoring = Scoring(
         collar_s=args.collar,
         annotated_only=args.annotated_only,
-        ranges=tuple(map(parse_range_s, args.range)),
+        ranges=tuple(map(read_range, args.range)),
     )
     reading = Reading(
         layout=chosen_layout(args),

@@ -6,7 +6,8 @@ from pathlib import Path
 from annotator.cli import options
 from annotator.cli.layout_options import add_layout, chosen_layout
 from annotator.cli.reporting import terminal_progress, warn
-from annotator.measures.settings import MeasureSettings, parse_range_s
+from annotator.formats.times import read_range
+from annotator.measures.settings import MeasureSettings
 from annotator.progress import part
 
 
@@ -76,11 +77,11 @@ def add_measuring(parser: argparse.ArgumentParser) -> None:
 
 
 def measure_settings(args: argparse.Namespace) -> MeasureSettings:
-    start_s, end_s = parse_range_s(args.window) if args.window else (0.0, None)
+    start_s, end_s = read_range(args.window) if args.window else (0.0, None)
     return MeasureSettings(
         start_s=start_s,
         end_s=end_s,
-        excluded=tuple(map(parse_range_s, args.exclude)),
+        excluded=tuple(map(read_range, args.exclude)),
         bin_s=args.bin_step,
         backchannel_s=args.longest_backchannel,
         pitch_range_hz=tuple(args.pitch_range) if args.pitch_range else None,

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from annotator.audio.recording import Recording, Samples
+from annotator.audio.recording import Recording
+from annotator.audio.source import Samples
 from annotator.progress import Progress
 from annotator.spatial.stft import Spectra, stft
 

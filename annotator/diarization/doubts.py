@@ -59,7 +59,7 @@ def about_activity(activity: Floats, wanted: int | None) -> list[str]:
     if np.minimum(activity, 1 - activity).sum() > UNSURE_SHARE * speaking.sum():
         doubts.append(
             "Much of the result is uncertain: the voices are faint against the noise or echo, "
-            "or the microphones hear the speakers.one_too_many. Check it throughout."
+            "or the microphones hear the speakers alike. Check it throughout."
         )
     talking = speaking.sum(axis=0)
     if np.count_nonzero(talking > 1) > MUCH_OVERLAP * np.count_nonzero(talking):

@@ -6,7 +6,8 @@ to the speaker's usual level, so the evidence means the same in every room and o
 
 import numpy as np
 
-from annotator.audio.recording import Recording, Samples
+from annotator.audio.recording import Recording
+from annotator.audio.source import Samples
 from annotator.diarization import chunks
 from annotator.diarization.chunks import BIN_HZ, CHUNK, CHUNK_S, HOP, RATE_HZ, SIZE, pooling
 from annotator.diarization.cues import Cues, envelope, onset_weights

@@ -22,10 +22,10 @@ from annotator.diarization.segments import find_segments
 from annotator.diarization.speakers import Hints
 from annotator.diarization.survey import survey
 from annotator.model.annotation import Segment, Tier
+from annotator.model.arrays import Indices
 from annotator.model.settings import DiarizationSettings
 from annotator.model.spans import runs, union
 from annotator.progress import Progress, part
-from annotator.spatial.estimators import Indices
 from annotator.spatial.stft import Floats
 
 MOST_CHANNELS = 8

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from annotator.errors import AnnotatorError
 from annotator.formats.spreadsheet import read_rows
-from annotator.formats.table_csv import FORMULA_STARTS, write_csv
+from annotator.formats.table_csv import unguarded, write_csv
 from annotator.model.session import Code
 
 MAX_CODES = 1000
@@ -49,7 +49,7 @@ def read_codebook(path: Path) -> tuple[Code, ...]:
     places = _column_places(rows[header], path)
     codes: list[Code] = []
     for number, row in enumerate(rows[header + 1 :], header + 2):
-        cells = {column: _unguarded(row[at]) for column, at in places.items() if at < len(row)}
+        cells = {column: unguarded(row[at]) for column, at in places.items() if at < len(row)}
         if not any(cells.values()) or row == rows[header]:
             continue
         if len(codes) == MAX_CODES:
@@ -108,11 +108,6 @@ def _column_places(header: list[str], path: Path) -> dict[str, int]:
         if found:
             places[column] = found[0]
     return places
-
-
-def _unguarded(cell: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from taking it for a formula."""
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
 
 
 def _code(cells: dict[str, str]) -> Code:

@@ -14,16 +14,16 @@ _ENCODINGS = [
 """What Excel and text editors save in, in one locale or another."""
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, most: int = MAX_BYTES) -> bytes:
     try:
         if path.is_dir():
             raise AnnotatorError(f"{path} is a folder, not a file.")
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(most + 1)
     except OSError as error:
         raise AnnotatorError(f"Cannot read {path}: {error.strerror or error}.") from error
-    if len(data) > MAX_BYTES:
-        raise AnnotatorError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB.")
+    if len(data) > most:
+        raise AnnotatorError(f"{path} is over the limit of {most // 10**6} MB.")
     return data
 
 

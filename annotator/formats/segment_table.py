@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -13,11 +12,10 @@ from annotator.formats.layout import vocabulary
 from annotator.formats.segment_columns import Columns, find_columns
 from annotator.formats.source import Source, SourceTier, distinct, in_order, one_recording
 from annotator.formats.spreadsheet import read_rows
-from annotator.formats.table_csv import FORMULA_STARTS
+from annotator.formats.table_csv import guarded, unguarded
 from annotator.formats.times import exact, read_time, thousands_mark
-from annotator.model.annotation import Kind, Segment
+from annotator.model.annotation import UNASSIGNED_NAME, Kind, Segment
 
-_FORMULA = re.compile(rf"'*\s*[{re.escape(''.join(FORMULA_STARTS))}]")
 _KINDS = {kind.value: kind for kind in Kind}
 
 _TierKey = tuple[str, Kind | None, bool]
@@ -68,18 +66,18 @@ def _segment(cells: dict[str, str], columns: Columns, read: Callable[..., float]
     end_s = times_s["end"] if "end" in times_s else round(start_s + times_s["duration"], 9)
     if end_s < start_s:
         raise AnnotatorError(f"The segment ends at {end_s:g} s, before its start at {start_s:g} s.")
-    return Segment(start_s, end_s, _unguarded(cells.get("text", "")))
+    return Segment(start_s, end_s, unguarded(cells.get("text", "")))
 
 
 def _tier_key(cells: dict[str, str], columns: Columns, spellings: dict[str, str]) -> _TierKey:
     kind = _KINDS.get(cells.get("kind", "").lower())
-    speaker, tier = (_unguarded(cells.get(name, "")) for name in ("speaker", "tier"))
+    speaker, tier = (unguarded(cells.get(name, "")) for name in ("speaker", "tier"))
     if kind:
         return speaker or tier, kind, False
     if speaker:
         return spellings.setdefault(vocabulary.fold(speaker), speaker), None, True
     if "speaker" in columns.places and not tier:
-        return "Unassigned", Kind.UNASSIGNED, False
+        return UNASSIGNED_NAME, Kind.UNASSIGNED, False
     return tier or "Labels", None, False
 
 
@@ -89,19 +87,10 @@ def segment_table_text(source: Source) -> str:
     writer = csv.writer(text)
     writer.writerow(["speaker", "start_s", "end_s", "text", "tier", "kind"])
     names = distinct(tier.name.strip() for tier in source.tiers)
-    for name, tier in zip(map(_guarded, names), source.tiers, strict=True):
+    for name, tier in zip(map(guarded, names), source.tiers, strict=True):
         speaker = name if tier.kind is Kind.SPEAKER else ""
         spans = [
-            (exact(s.start_s), exact(s.end_s), _guarded(s.text)) for s in in_order(tier.segments)
+            (exact(s.start_s), exact(s.end_s), guarded(s.text)) for s in in_order(tier.segments)
         ]
         writer.writerows([speaker, *span, name, tier.kind] for span in spans or [("", "", "")])
     return "\N{BYTE ORDER MARK}" + text.getvalue()
-
-
-def _guarded(text: str) -> str:
-    """With an apostrophe where a spreadsheet would see a formula."""
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
-def _unguarded(text: str) -> str:
-    return text.removeprefix("'") if _FORMULA.match(text) else text

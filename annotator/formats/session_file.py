@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from annotator.errors import AnnotatorError
-from annotator.formats.atomic import atomic_path
+from annotator.formats.atomic import write_bytes
+from annotator.formats.reading import read_bytes
 from annotator.formats.session_rules import check_session
 from annotator.formats.session_text import SessionLayout
 from annotator.formats.typed_json import Misfit, reader_of
@@ -22,7 +23,7 @@ from annotator.model.session import RecordingFile, Session
 SESSION_SUFFIX = ".session.json"
 FORMAT_NAME = "annotator session"
 FORMAT_VERSION = 1
-MAX_SIZE_BYTES = 256 * 2**20
+MAX_SIZE_BYTES = 270_000_000
 """About two million segments."""
 HEAD_CHARACTERS = 2**16
 
@@ -45,7 +46,7 @@ def read_session(path: Path) -> Session:
 
 
 def write_session(session: Session, path: Path) -> None:
-    write_content(encode_session(session, path, SessionLayout()), path)
+    write_bytes(path, encode_session(session, path, SessionLayout()))
 
 
 def read_recording_files(path: Path) -> tuple[RecordingFile, ...]:
@@ -64,19 +65,7 @@ def read_recording_files(path: Path) -> tuple[RecordingFile, ...]:
 
 
 def read_content(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > MAX_SIZE_BYTES:
-            raise AnnotatorError(
-                f"{path} is over {MAX_SIZE_BYTES // 2**20} MB, too large for a session file."
-            )
-        return path.read_bytes()
-    except OSError as error:
-        raise AnnotatorError(f"Cannot read {path}: {error.strerror or error}.") from error
-
-
-def write_content(content: bytes, path: Path) -> None:
-    with atomic_path(path) as partial:
-        partial.write_bytes(content)
+    return read_bytes(path, MAX_SIZE_BYTES)
 
 
 def encode_session(session: Session, path: Path, layout: SessionLayout) -> bytes:

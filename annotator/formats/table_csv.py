@@ -1,6 +1,7 @@
 """Tables as CSV that R, pandas, SPSS and Excel all read alike."""
 
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from annotator.formats.atomic import atomic_path
 
-FORMULA_STARTS = ("=", "+", "-", "@")
+_FORMULA = re.compile(r"'*\s*[=+@-]")
 
 Rows = Iterable[Sequence[Any]]
 
@@ -36,6 +37,14 @@ def csv_appender(path: Path, header: Sequence[str]) -> Iterator[Callable[[Rows],
 
 
 def as_text(text: str) -> str:
-    """On one line, as SPSS needs, and after an apostrophe where Excel would see a formula."""
-    text = " ".join(text.splitlines())
-    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
+    """Guarded, and on one line as SPSS needs."""
+    return guarded(" ".join(text.splitlines()))
+
+
+def guarded(text: str) -> str:
+    """With an apostrophe where a spreadsheet would see a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguarded(text: str) -> str:
+    return text.removeprefix("'") if _FORMULA.match(text) else text

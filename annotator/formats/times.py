@@ -9,6 +9,7 @@ import numpy as np
 
 from annotator.errors import AnnotatorError
 from annotator.formats.source import MAX_TIME_S
+from annotator.model.spans import Span
 
 _GROUPED = {mark: re.compile(rf"-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _IGNORED = str.maketrans({"\N{MINUS SIGN}": "-", "٫": "."} | dict.fromkeys(" '’٬", None))
@@ -39,6 +40,14 @@ def read_time(text: str, *, thousands: str = "", unit_s: float = 1.0) -> float:
     if not abs(time_s) <= MAX_TIME_S:
         raise AnnotatorError(f"“{text[:40]}” is not a time. Write it as 83.5 or 1:23.5.")
     return round(-time_s if larger and plain.startswith("-") else time_s, 9)
+
+
+def read_range(text: str) -> Span:
+    """A start and an end from `15:00-45:00`."""
+    times = re.split("[-–]", text)
+    if len(times) != 2 or not all(map(str.strip, times)) or "," in text:  # 1,500 is ambiguous
+        raise AnnotatorError(f"“{text}” is not a range. Give START-END, such as 15:00-45:00.")
+    return read_time(times[0]), read_time(times[1])
 
 
 def thousands_mark(cells: Sequence[str], *, whole_units: bool) -> str:

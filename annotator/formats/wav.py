@@ -9,7 +9,7 @@ from pathlib import Path
 
 import soundfile
 
-from annotator.audio.recording import Samples
+from annotator.audio.source import Samples
 from annotator.errors import AnnotatorError
 from annotator.formats.atomic import atomic_path
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import xlsxwriter
 
-from annotator.formats.atomic import atomic_path
+from annotator.formats.atomic import write_bytes
 from annotator.measures.tables import Table
 
 WIDTHS = (10, 90)
@@ -33,5 +33,4 @@ def write_workbook(path: Path, sheets: Mapping[str, Table]) -> None:
                     elif cell is not None:
                         sheet.write_number(row, column, cell)
                 sheet.set_column(column, column, min(width, WIDTHS[1]) + 2)
-    with atomic_path(path) as partial:
-        partial.write_bytes(packed.getvalue())
+    write_bytes(path, packed.getvalue())

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from annotator.measures.tables import Numbers
 from annotator.model.annotation import Annotation, Kind, Segment
+from annotator.model.arrays import Indices
 from annotator.model.spans import Spans, as_spans, subtract, union
-
-Indices = NDArray[np.intp]
 
 BACKCHANNEL_DELAY_S = 1.0
 """A short utterance after a longer silence than this is an answer, and takes the floor."""
@@ -72,7 +71,7 @@ def speech(annotation: Annotation, *, but: int | None = None) -> Spans:
 
 def unassigned_alone(annotation: Annotation) -> Spans:
     """When the only speech is nobody's, so that the holder of the floor is unknown."""
-    return subtract(speech(annotation), union(*(tier.spans for tier in annotation.speakers)))
+    return subtract(speech(annotation), annotation.time_of(Kind.SPEAKER))
 
 
 def find_floor(annotation: Annotation, analysed: Spans, *, backchannel_s: float) -> Floor:

@@ -28,7 +28,7 @@ class Scope:
 
 def find_scope(annotation: Annotation, duration_s: float, settings: MeasureSettings) -> Scope:
     """Raises `AnnotatorError` where there would be nothing to measure, or the wrong thing."""
-    named = union(*(tier.spans for tier in annotation.speakers))
+    named = annotation.time_of(Kind.SPEAKER)
     _check_fit(annotation, named, duration_s)
     warnings = []
     first_s, last_s = max(annotation.start_s, 0.0), duration_s
@@ -49,7 +49,7 @@ def find_scope(annotation: Annotation, duration_s: float, settings: MeasureSetti
             f"after the annotated recording ends at {clock(last_s)}."
         )
     window = max(settings.start_s, first_s), min(settings.end_s or last_s, last_s)
-    excluded = union(settings.excluded, *(t.spans for t in annotation.of_kind(Kind.EXCLUDED)))
+    excluded = union(settings.excluded, annotation.time_of(Kind.EXCLUDED))
     usable = subtract(as_spans((first_s, last_s)), excluded)
     analysed = intersect(usable, as_spans(window))
     heard = intersect(named, analysed)
@@ -83,7 +83,11 @@ def _check_fit(annotation: Annotation, named: Spans, duration_s: float) -> None:
             "None of the speech is assigned to a speaker yet, so there is nobody to measure. "
             "In the window, select segments and press a speaker's number."
         )
-    end_s = max(annotation.end_s, named[-1, 1])
+    require_within(max(annotation.end_s, named[-1, 1]), duration_s)
+
+
+def require_within(end_s: float, duration_s: float) -> None:
+    """Refuse an annotation that ends well after its recording."""
     if end_s > duration_s + max(SLACK_S, SLACK_SHARE * duration_s):
         raise AnnotatorError(
             f"The annotation is longer than the recording ({clock(end_s)} against "

@@ -1,7 +1,6 @@
 """The choices that shape the feature tables."""
 
 import math
-import re
 from dataclasses import dataclass
 
 from annotator.errors import AnnotatorError
@@ -49,18 +48,3 @@ class MeasureSettings:
             raise AnnotatorError(
                 f"The pitch floor must be below the ceiling, both from {low:g} to {high:g} Hz."
             )
-
-
-def parse_time_s(text: str) -> float:
-    """Seconds from 900, 15:00 or 0:15:00."""
-    if not re.fullmatch(r"(\d+:){0,2}(\d+\.?\d*|\.\d+)", text.strip()):
-        raise AnnotatorError(f"'{text}' is not a time. Give seconds (900) or min:s (15:00).")
-    return sum(float(field) * 60**place for place, field in enumerate(text.split(":")[::-1]))
-
-
-def parse_range_s(text: str) -> Span:
-    """A start and an end from 15:00-45:00."""
-    times = re.split("[-–]", text)
-    if len(times) != 2:
-        raise AnnotatorError(f"'{text}' is not a range. Give START-END, such as 15:00-45:00.")
-    return parse_time_s(times[0]), parse_time_s(times[1])

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.measures.floor import Floor, Indices
+from annotator.measures.floor import Floor
+from annotator.model.arrays import Indices
 from annotator.model.spans import Spans, union
 
 SHORTEST_S = 1e-6

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.measures.floor import Floor, Indices, speech
+from annotator.measures.floor import Floor, speech
 from annotator.measures.grouped import Groups, ratio
 from annotator.measures.labels import label_columns
 from annotator.measures.silences import Silences, find_silences
@@ -14,6 +14,7 @@ from annotator.measures.tables import Numbers, Table, as_table, cells
 from annotator.measures.voice.summary import Summariser
 from annotator.measures.voice.tracks import Tracks
 from annotator.model.annotation import Annotation
+from annotator.model.arrays import Indices
 from annotator.model.spans import Spans, covered_s, union
 
 LONG_SILENCE_S = 3.0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -9,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from annotator.model.spans import Span, Spans
+from annotator.model.spans import Span, Spans, union
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,10 @@ class Kind(StrEnum):
     POINTS = "points"  # an imported point tier: each segment ends where it starts
 
 
+SPEECH = (Kind.SPEAKER, Kind.UNASSIGNED)
+UNASSIGNED_NAME = "Unassigned"
+
+
 @dataclass(frozen=True)
 class Tier:
     """A lane of segments, sorted by time. They may touch but never overlap."""
@@ -84,6 +89,10 @@ class Annotation:
     def of_kind(self, kind: Kind) -> tuple[Tier, ...]:
         return tuple(tier for tier in self.tiers if tier.kind is kind)
 
+    def time_of(self, *kinds: Kind) -> Spans:
+        """All the time that tiers of these kinds cover."""
+        return union(*(tier.spans for tier in self.tiers if tier.kind in kinds))
+
     def with_tier(self, index: int, tier: Tier) -> Annotation:
         """A copy with one tier replaced, sharing the others."""
         return replace(self, tiers=(*self.tiers[:index], tier, *self.tiers[index + 1 :]))
@@ -92,3 +101,7 @@ class Annotation:
 def default_name(index: int) -> str:
     """The neutral name of a speaker, counted from 0. A guessed role could be silently wrong."""
     return f"Speaker {index + 1}"
+
+
+def is_default_name(name: str) -> bool:
+    return re.fullmatch(r"Speaker \d+", name) is not None

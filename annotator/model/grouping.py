@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from annotator.model.annotation import Annotation, Kind, Segment, Tier, spans_of
+from annotator.model.annotation import SPEECH, Annotation, Segment, Tier, spans_of
 from annotator.model.session import Session
 from annotator.model.settings import DiarizationSettings
 from annotator.model.spans import Spans, covered_s, subtract, union
@@ -37,7 +37,7 @@ def _regrouped(annotation: Annotation, settings: DiarizationSettings) -> Annotat
         annotation,
         tiers=tuple(
             filled(tier, [*filter(is_automatic, tier.segments), *tier.too_short], settings)
-            if tier.kind in (Kind.SPEAKER, Kind.UNASSIGNED)
+            if tier.kind in SPEECH
             else tier
             for tier in annotation.tiers
         ),

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.audio.recording import Recording, Samples
+from annotator.audio.recording import Recording
+from annotator.audio.source import Samples
 from annotator.separation.excerpt import Activity, Excerpt
 from annotator.separation.schemes import Separator
 from annotator.spatial.stft import istft

@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 
 from annotator.model import spans
 from annotator.model.annotation import Annotation, Kind
+from annotator.model.arrays import Flags, Indices
 from annotator.spatial.stft import Spectra
-
-Flags = NDArray[np.bool_]
-Indices = NDArray[np.intp]
 
 RATE_HZ = 16_000
 ONSET_S = 0.08

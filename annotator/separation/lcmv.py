@@ -9,7 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from annotator.separation.excerpt import Excerpt, Indices
+from annotator.model.arrays import Indices
+from annotator.separation.excerpt import Excerpt
 from annotator.separation.filters import apply_filters, loaded
 from annotator.spatial import covariance
 from annotator.spatial.covariance import TINY, Matrices

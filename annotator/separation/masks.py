@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.separation.excerpt import RATE_HZ, Activity, Flags
+from annotator.model.arrays import Flags
+from annotator.separation.excerpt import RATE_HZ, Activity
 from annotator.separation.filters import LOADING
 from annotator.spatial import covariance
 from annotator.spatial.covariance import TINY

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from itertools import pairwise
 
-from annotator.audio.recording import Samples
+from annotator.audio.source import Samples
 from annotator.separation.blocks import Request
 from annotator.separation.grid import sample_range
 from annotator.separation.voices import Voices

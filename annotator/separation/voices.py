@@ -7,12 +7,14 @@ from math import ceil
 
 import numpy as np
 
-from annotator.audio.recording import Recording, Samples
+from annotator.audio.recording import Recording
+from annotator.audio.source import Samples
 from annotator.errors import AnnotatorError
 from annotator.model.annotation import Annotation
+from annotator.model.arrays import Indices
 from annotator.model.settings import MAX_SPEAKERS
 from annotator.separation.blocks import Block, Request
-from annotator.separation.excerpt import Activity, Indices
+from annotator.separation.excerpt import Activity
 from annotator.separation.grid import sample_range
 from annotator.separation.microphones import choose_microphones
 from annotator.separation.schemes import Scheme, choose_separator

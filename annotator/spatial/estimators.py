@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from annotator.model.arrays import Indices
 from annotator.model.settings import Method
 from annotator.spatial.stft import Floats
 
-Indices = NDArray[np.intp]
 EPSILON = 0.2
 ALPHA = 0.11
 BLOCK_FRAMES = 512

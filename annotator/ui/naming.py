@@ -15,7 +15,7 @@ from annotator.model.spans import Span
 from annotator.ui import theme
 from annotator.ui.controls import button, column, label
 from annotator.ui.icons import dot, icon
-from annotator.ui.standing import excluded_time, standing
+from annotator.ui.standing import standing
 from annotator.ui.window import Window
 
 SAMPLE_S = 5.0
@@ -27,7 +27,7 @@ def clear_samples(annotation: Annotation, lane: int) -> list[Span]:
     """Stretches in which the speaker talks alone, the longest and surest first."""
     tier = annotation.tiers[lane]
     others = [each.spans for each in annotation.speakers if each is not tier]
-    alone = spans.subtract(tier.spans, spans.union(*others, excluded_time(annotation)))
+    alone = spans.subtract(tier.spans, spans.union(*others, annotation.time_of(Kind.EXCLUDED)))
     alone = alone if len(alone) else tier.spans
     state = standing(tier)
     sure = np.where(state.checked, 1, np.nan_to_num(state.confidence, nan=1))

@@ -1,9 +1,8 @@
 """What a person should do next with a session, and the action that does it."""
 
-import re
 from dataclasses import dataclass
 
-from annotator.model.annotation import Annotation
+from annotator.model.annotation import Annotation, is_default_name
 from annotator.model.session import Session
 from annotator.ui.standing import doubtful_count, unassigned_count
 from annotator.ui.wording import counted
@@ -71,5 +70,4 @@ def next_step(session: Session, *, exported: bool, naming_offered: bool) -> Next
 
 
 def _named(annotation: Annotation) -> bool:
-    names = [tier.name for tier in annotation.speakers]
-    return not all(re.fullmatch(r"Speaker \d+", name) for name in names)
+    return not all(is_default_name(tier.name) for tier in annotation.speakers)

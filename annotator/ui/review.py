@@ -3,10 +3,9 @@
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from annotator.model.annotation import Annotation, Kind
+from annotator.model.annotation import SPEECH, Annotation, Kind
 from annotator.model.edits.lanes import lanes_of
 from annotator.model.edits.segments import Pick
-from annotator.model.edits.splicing import SPEECH
 from annotator.model.session import Session
 from annotator.ui.selection import Selection
 from annotator.ui.standing import doubtful_count, included, standing, unassigned_count

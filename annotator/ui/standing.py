@@ -35,16 +35,12 @@ def standing(tier: Tier) -> Standing:
     return entry[1]
 
 
-def excluded_time(annotation: Annotation) -> spans.Spans:
-    return spans.union(*(tier.spans for tier in annotation.of_kind(Kind.EXCLUDED)))
-
-
 def included(annotation: Annotation, tier: Tier) -> NDArray[np.bool_]:
     """Whether any of each segment will be analysed. The rest needs no review."""
     if not annotation.of_kind(Kind.EXCLUDED):
         return np.ones(len(tier.segments), bool)
     lengths_s = tier.spans[:, 1] - tier.spans[:, 0]
-    return spans.covered_s(excluded_time(annotation), tier.spans) < lengths_s - 1e-6
+    return spans.covered_s(annotation.time_of(Kind.EXCLUDED), tier.spans) < lengths_s - 1e-6
 
 
 def doubtful_count(annotation: Annotation) -> int:

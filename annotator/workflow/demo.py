@@ -1,10 +1,9 @@
 """The bundled sample: synthetic voices on two lapel microphones, and their true annotation."""
 
-import shutil
 from pathlib import Path
 
 from annotator.bundled import resource
-from annotator.formats.atomic import atomic_path
+from annotator.formats.atomic import write_bytes
 
 RECORDING = "synthetic-demo.flac"
 TRUTH = "synthetic-demo-truth.TextGrid"
@@ -18,6 +17,5 @@ def demo_recording() -> Path:
     folder = Path.home() / "Annotator demo"
     for name in (RECORDING, TRUTH, "README.txt"):
         if not (folder / name).exists():
-            with atomic_path(folder / name) as partial:
-                shutil.copyfile(resource("demo") / name, partial)
+            write_bytes(folder / name, (resource("demo") / name).read_bytes())
     return folder / RECORDING

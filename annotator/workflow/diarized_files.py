@@ -8,7 +8,7 @@ from annotator.audio.check import RecordingCheck
 from annotator.audio.recording import Recording
 from annotator.errors import AnnotatorError
 from annotator.formats.annotations import holds, write_annotation
-from annotator.formats.atomic import atomic_path
+from annotator.formats.atomic import write_bytes
 from annotator.formats.session_file import SESSION_SUFFIX, read_session, write_session
 from annotator.model.session import Session
 from annotator.model.settings import DiarizationSettings
@@ -141,6 +141,5 @@ def _changed_by_people(
 
 def _set_aside(path: Path, session_file: Path) -> Path:
     aside = unused_name(path, "earlier", SESSION_SUFFIX if path == session_file else path.suffix)
-    with atomic_path(aside) as partial:
-        partial.write_bytes(path.read_bytes())
+    write_bytes(aside, path.read_bytes())
     return aside

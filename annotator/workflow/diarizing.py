@@ -9,7 +9,7 @@ import numpy as np
 from annotator.audio.recording import Recording
 from annotator.diarization import pipeline
 from annotator.diarization.chunks import HOP_S
-from annotator.model.annotation import Annotation, Kind, Tier, default_name
+from annotator.model.annotation import SPEECH, UNASSIGNED_NAME, Annotation, Kind, Tier, default_name
 from annotator.model.grouping import filled, is_automatic
 from annotator.model.session import Diarization, Session
 from annotator.model.settings import DiarizationSettings
@@ -21,7 +21,6 @@ from annotator.workflow.keeping.identity import describe
 from annotator.workflow.workers import usable_cores
 
 WORKERS = min(usable_cores(), 4)
-UNASSIGNED_NAME = "Unassigned"
 CHECKED_WEIGHT = 20
 
 
@@ -102,7 +101,7 @@ def _merged(session: Session, found: list[Tier]) -> Annotation:
     assigned = [tier.spans for tier in annotation.speakers]
     tiers, last_speech = [], 0
     for tier in annotation.tiers:
-        if tier.kind in (Kind.SPEAKER, Kind.UNASSIGNED):
+        if tier.kind in SPEECH:
             tiers.append(_refilled(tier, fresh.pop(_key(tier), None), assigned, session.settings))
             last_speech = len(tiers)
         else:

@@ -4,21 +4,16 @@ from dataclasses import replace
 
 from annotator.errors import AnnotatorError
 from annotator.formats.source import Source
-from annotator.measures.scope import SLACK_S, SLACK_SHARE
-from annotator.model.annotation import Annotation, Kind, Tier
-from annotator.model.clock import clock
+from annotator.measures.scope import require_within
+from annotator.model.annotation import SPEECH, Annotation, Kind
 from annotator.model.edits import lanes, splicing
 from annotator.model.session import Session
 from annotator.model.settings import MAX_SPEAKERS
 
 
 def require_fit(source: Source, duration_s: float) -> None:
-    last_s = Source.around(source.tiers).end_s
-    if last_s > duration_s + max(SLACK_S, SLACK_SHARE * duration_s):
-        raise AnnotatorError(
-            f"The annotation goes on until {clock(last_s)}, but the recording ends at "
-            f"{clock(duration_s)}. It may belong to another recording."
-        )
+    """Only the labels count: a time axis may well be longer than the recording."""
+    require_within(Source.around(source.tiers).end_s, duration_s)
 
 
 def import_into(session: Session, imported: Annotation, *, checked: bool) -> Session:
@@ -30,13 +25,16 @@ def import_into(session: Session, imported: Annotation, *, checked: bool) -> Ses
     if len(imported.speakers) > MAX_SPEAKERS:
         raise AnnotatorError(f"A session can have at most {MAX_SPEAKERS} speakers.")
     own = session.annotation
-    tiers = [_checked(tier) if checked else tier for tier in imported.tiers]
+    tiers = [
+        replace(tier, segments=splicing.checked(tier.segments)) if checked else tier
+        for tier in imported.tiers
+    ]
     replaced = {(tier.name, tier.kind) for tier in tiers}
     kept = [
         tier
         for tier in own.tiers
         if (tier.name, tier.kind) not in replaced
-        and not (imported.speakers and tier.kind in splicing.SPEECH)
+        and not (imported.speakers and tier.kind in SPEECH)
     ]
     ends_s = [tier.segments[-1].end_s for tier in tiers if tier.segments]
     annotation = Annotation(
@@ -47,7 +45,3 @@ def import_into(session: Session, imported: Annotation, *, checked: bool) -> Ses
     if imported.speakers:
         return lanes.recounted(session, annotation)
     return replace(session, annotation=annotation)
-
-
-def _checked(tier: Tier) -> Tier:
-    return replace(tier, segments=tuple(replace(each, checked=True) for each in tier.segments))

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from annotator.audio.recording import Recording, Samples
+from annotator.audio.recording import Recording
+from annotator.audio.source import Samples
 from annotator.formats import wav
 from annotator.formats.source import Source
 from annotator.model import spans
@@ -83,7 +84,7 @@ def export_tracks(
     voices = Voices(recording, annotation, scheme=scheme)
     paths = wav.track_paths(out, recording.stem, [tier.name for tier in annotation.speakers])
     wav.require_replaceable(paths, recording.paths)
-    excluded = spans.union(*(tier.spans for tier in annotation.of_kind(Kind.EXCLUDED)))
+    excluded = annotation.time_of(Kind.EXCLUDED)
     length = round(recording.duration_s * RATE_HZ)
     progress(0, STEP)
     with closing(stream(voices, workers=min(usable_cores(), MOST_WORKERS))) as pieces:

@@ -195,5 +195,5 @@ def test_a_missing_or_huge_file_is_refused(tmp_path, monkeypatch):
     with pytest.raises(AnnotatorError, match="Cannot read"):
         read_session(tmp_path / "a.session.json")
     monkeypatch.setattr(session_file, "MAX_SIZE_BYTES", 100)
-    with pytest.raises(AnnotatorError, match="too large"):
+    with pytest.raises(AnnotatorError, match="over the limit"):
         read_session(SAMPLE)

@@ -59,7 +59,7 @@ def test_unreadable_workbooks(tmp_path, name, cause):
 def test_a_missing_or_oversized_file(tmp_path, monkeypatch):
     with pytest.raises(AnnotatorError, match="Cannot read"):
         read_rows(tmp_path / "a.csv")
-    monkeypatch.setattr(reading, "MAX_BYTES", 2)
+    monkeypatch.setattr(reading.read_bytes, "__defaults__", (2,))
     (tmp_path / "a.csv").write_text("a,b")
     with pytest.raises(AnnotatorError, match="over the limit"):
         read_rows(tmp_path / "a.csv")

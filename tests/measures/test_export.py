@@ -13,9 +13,10 @@ from annotator.cli.main import run
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats.annotations import write_annotation
 from annotator.formats.session_file import write_session
+from annotator.formats.times import read_range
 from annotator.measures.bins import bin_spans, prefixes
 from annotator.measures.scope import find_scope
-from annotator.measures.settings import MeasureSettings, parse_range_s
+from annotator.measures.settings import MeasureSettings
 from annotator.measures.voice import praat
 from annotator.model.annotation import Annotation, Kind
 from annotator.model.session import Diarization
@@ -137,7 +138,7 @@ def test_bad_settings_name_their_cause(dialogue, tmp_path, capsys, options, caus
 
 
 def test_times_and_bins():
-    assert parse_range_s(" 1:30.5 – 1:00:00") == (90.5, 3600)
+    assert read_range(" 1:30.5 – 1:00:00") == (90.5, 3600)
     assert bin_spans((0.1, 0.4), 0.1).shape == (3, 2)
     with pytest.raises(AnnotatorError, match="limit"):
         bin_spans((0, 86400), 0.04)

@@ -15,17 +15,17 @@ def whole(reference: Annotation, other: Annotation) -> Spans:
 
 
 def excluded(*annotations: Annotation) -> Spans:
-    return spans.union(*(t.spans for each in annotations for t in each.of_kind(Kind.EXCLUDED)))
+    return spans.union(*(each.time_of(Kind.EXCLUDED) for each in annotations))
 
 
 def annotated(annotation: Annotation) -> Spans:
     """From the first speech to the last, in each excerpt."""
-    return spans.union(*(tier.spans for tier in annotation.speakers), bridge_s=LONGEST_SILENCE_S)
+    return spans.union(annotation.time_of(Kind.SPEAKER), bridge_s=LONGEST_SILENCE_S)
 
 
 def looks_partial(annotation: Annotation, counterpart: Annotation, scored: Spans) -> bool:
     """Whether the counterpart has much scored speech outside what the annotation covers."""
-    speech = spans.intersect(spans.union(*(tier.spans for tier in counterpart.speakers)), scored)
+    speech = spans.intersect(counterpart.time_of(Kind.SPEAKER), scored)
     covered = annotated(annotation)
     outside_s = spans.total_s(spans.subtract(speech, covered))
     noticeable_s = max(_NOTICEABLE_S, _NOTICEABLE_SHARE * spans.total_s(speech))

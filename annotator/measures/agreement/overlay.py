@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 
 from annotator.model import spans
 from annotator.model.annotation import Annotation
+from annotator.model.arrays import Flags
 from annotator.model.spans import Spans
 
-Flags = NDArray[np.bool_]
 Pair = tuple[int | None, int | None]
 """A speaker of the reference and one of the other annotation, by their place among the speakers.
 None stands for nobody."""

@@ -11,9 +11,10 @@ from annotator.measures.agreement.figures import (
     Kappa,
     SpeakerMatch,
 )
-from annotator.measures.agreement.overlay import Flags, Overlay, Pair
+from annotator.measures.agreement.overlay import Overlay, Pair
 from annotator.model import spans
 from annotator.model.annotation import Annotation
+from annotator.model.arrays import Flags
 from annotator.model.spans import Spans
 
 

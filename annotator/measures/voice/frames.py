@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.audio.recording import Samples
+from annotator.audio.source import Samples
 from annotator.measures.tables import Numbers
 
 PitchRange = tuple[float, float]

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.audio.recording import Recording, Samples
+from annotator.audio.recording import Recording
+from annotator.audio.source import Samples
 from annotator.measures.tables import Numbers
 from annotator.measures.voice.frames import (
     RATE_HZ,

@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.measures.floor import Indices
 from annotator.measures.tables import Numbers
 from annotator.measures.voice.frames import FRAME, Frames
+from annotator.model.arrays import Indices
 from annotator.model.spans import Spans, as_spans
 
 SHORTEST_PIECE_S = 0.1

@@ -4,7 +4,7 @@ import numpy as np
 import parselmouth
 from parselmouth.praat import call
 
-from annotator.audio.recording import Samples
+from annotator.audio.source import Samples
 from annotator.measures.tables import Numbers
 from annotator.measures.voice.frames import FRAME, PIECE_FIELDS, RATE_HZ, STEP_S, Frames, PitchRange
 from annotator.measures.voice.syllables import nuclei, sounding

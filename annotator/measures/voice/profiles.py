@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.audio.recording import Samples
+from annotator.audio.source import Samples
 from annotator.measures.tables import Numbers
 from annotator.measures.voice.frames import PitchRange
 from annotator.measures.voice.jobs import Levels, Pitch

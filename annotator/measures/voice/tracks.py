@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotator.audio.recording import Recording
-from annotator.measures.floor import Floor, Indices, speech
+from annotator.measures.floor import Floor, speech
 from annotator.measures.grouped import Groups
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import Numbers
@@ -17,6 +17,7 @@ from annotator.measures.voice.pieces import Track, divided, long_enough
 from annotator.measures.voice.profiles import Profile, fit_profiles
 from annotator.measures.voice.running import Runner, run_groups
 from annotator.model.annotation import Annotation, Kind
+from annotator.model.arrays import Indices
 from annotator.model.settings import MAX_SPEAKERS
 from annotator.model.spans import Spans, covered_s, intersect, subtract, total_s, union
 from annotator.progress import Progress, part

@@ -6,7 +6,7 @@ from itertools import count
 
 from annotator.errors import AnnotatorError
 from annotator.model import spans
-from annotator.model.annotation import Annotation, Kind, Segment, Tier, default_name
+from annotator.model.annotation import SPEECH, Annotation, Kind, Tier, default_name
 from annotator.model.edits import splicing
 from annotator.model.session import Session
 from annotator.model.settings import MAX_SPEAKERS
@@ -57,7 +57,7 @@ def rename(annotation: Annotation, names: Mapping[int, str]) -> Annotation:
 def merge_speakers(annotation: Annotation, lane: int, into_lane: int) -> Annotation:
     """One speaker's speech given to another, and their lane removed."""
     goes, stays = annotation.tiers[lane], annotation.tiers[into_lane]
-    segments = splicing.fused([*stays.segments, *_checked(goes.segments)])
+    segments = splicing.fused([*stays.segments, *splicing.checked(goes.segments)])
     speech = splicing.time_of(segments)
     brief = splicing.clear_of(goes.too_short, splicing.time_of(stays.too_short))
     too_short = splicing.clear_of(splicing.fused([*stays.too_short, *brief]), speech)
@@ -89,7 +89,7 @@ def emptied(session: Session) -> Session:
     annotation = session.annotation
     speakers = [Tier(tier.name) for tier in annotation.speakers]
     speakers = speakers or [Tier(default_name(index)) for index in range(2)]
-    others = [tier for tier in annotation.tiers if tier.kind not in splicing.SPEECH]
+    others = [tier for tier in annotation.tiers if tier.kind not in SPEECH]
     annotation = replace(annotation, tiers=(*speakers, *others))
     return replace(session, annotation=annotation, diarization=None)
 
@@ -98,7 +98,7 @@ def _continued(head: Tier, tail: Tier, from_s: float) -> Tier:
     """One tier up to the time, and the other from there."""
     early, late = (float("-inf"), from_s), (from_s, float("inf"))
     head_segments = splicing.cut(head, late)[0].segments
-    tail_segments = _checked(tuple(splicing.cut(tail, late)[1]))
+    tail_segments = splicing.checked(splicing.cut(tail, late)[1])
     rejected = spans.union(
         spans.intersect(spans.as_spans(head.rejected), spans.as_spans(early)),
         spans.intersect(spans.as_spans(tail.rejected), spans.as_spans(late)),
@@ -113,7 +113,3 @@ def _continued(head: Tier, tail: Tier, from_s: float) -> Tier:
         rejected=splicing.as_tuples(rejected),
         too_short=too_short,
     )
-
-
-def _checked(segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
-    return tuple(replace(segment, checked=True) for segment in segments)

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from annotator.errors import AnnotatorError
 from annotator.model import spans
-from annotator.model.annotation import Annotation, Kind, Segment
+from annotator.model.annotation import SPEECH, Annotation, Kind, Segment
 from annotator.model.edits import splicing
 from annotator.model.spans import Span, Spans
 
@@ -119,7 +119,7 @@ def merge(annotation: Annotation, picks: Iterable[Pick]) -> Annotation:
 
 def reassign(annotation: Annotation, picks: Iterable[Pick], to_lane: int) -> Annotation:
     """The picked speech, given to another lane. What is there already becomes checked."""
-    speech = [pick for pick in picks if annotation.tiers[pick[0]].kind in splicing.SPEECH]
+    speech = [pick for pick in picks if annotation.tiers[pick[0]].kind in SPEECH]
     annotation = check(annotation, [pick for pick in speech if pick[0] == to_lane])
     moving = [pick for pick in speech if pick[0] != to_lane]
     segments = [annotation.tiers[lane].segments[index] for lane, index in moving]

@@ -6,10 +6,9 @@ from dataclasses import replace
 from operator import attrgetter
 
 from annotator.model import spans
-from annotator.model.annotation import Kind, Segment, Tier
+from annotator.model.annotation import SPEECH, Segment, Tier
 from annotator.model.spans import Span, Spans
 
-SPEECH = (Kind.SPEAKER, Kind.UNASSIGNED)
 _start, _end = attrgetter("start_s"), attrgetter("end_s")
 
 
@@ -100,3 +99,7 @@ def clear_of(segments: tuple[Segment, ...], time: Spans) -> tuple[Segment, ...]:
 
 def as_tuples(time: Spans) -> tuple[Span, ...]:
     return tuple((start_s, end_s) for start_s, end_s in time.tolist())
+
+
+def checked(segments: Iterable[Segment]) -> tuple[Segment, ...]:
+    return tuple(replace(segment, checked=True) for segment in segments)

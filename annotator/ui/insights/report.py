@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPageSize, QPainter, QPdfWriter, QPen
 
-from annotator.formats.atomic import atomic_path
+from annotator.formats.atomic import write_bytes
 from annotator.measures.tables import Tables
 from annotator.model.clock import clock
 from annotator.ui.insights.charts import charts, names, scope_text
@@ -51,8 +51,7 @@ def write_report(tables: Tables, path: Path) -> None:
     pdf.setCreator(f"annotator {tables.provenance['annotator_version']}")
     with QPainter(pdf) as painter:
         _draw_page(painter, QRectF(0, 0, pdf.width(), pdf.height()), tables)
-    with atomic_path(path) as partial:
-        partial.write_bytes(memory.data().data())
+    write_bytes(path, bytes(memory.data().data()))
 
 
 def _draw_page(painter: QPainter, page: QRectF, tables: Tables) -> None:

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import (
 )
 
 from annotator.errors import AnnotatorError
+from annotator.formats.times import read_time
 from annotator.measures import settings as limits
-from annotator.measures.settings import parse_time_s
 from annotator.model.clock import clock
 from annotator.ui.controls import column, label, row
 from annotator.ui.insights.measuring import Measuring
@@ -91,7 +91,7 @@ def _time_s(field: QLineEdit) -> float | None:
     text = field.text().strip()
     if ":" not in text and text.strip("0"):  # 15 could be minutes or seconds
         raise AnnotatorError(f"Write '{text}' as minutes and seconds, such as 15:00 or 0:15.")
-    return parse_time_s(text) if text else None
+    return read_time(text) if text else None
 
 
 def _time_field(time_s: float | None, placeholder: str, name: str) -> QLineEdit:

@@ -7,9 +7,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog
 
 from annotator.model import spans
-from annotator.model.annotation import Kind
+from annotator.model.annotation import SPEECH, Kind
 from annotator.model.edits import lanes, segments
-from annotator.model.edits.splicing import SPEECH, within
+from annotator.model.edits.splicing import within
 from annotator.model.session import Code
 from annotator.model.spans import Span
 from annotator.ui.actions import Action

@@ -5,9 +5,9 @@ from itertools import combinations, permutations
 
 from PySide6.QtWidgets import QInputDialog
 
-from annotator.model.annotation import Annotation, Kind, default_name
+from annotator.model.annotation import SPEECH, Annotation, Kind, default_name
 from annotator.model.edits import lanes, segments
-from annotator.model.edits.splicing import SPEECH, within
+from annotator.model.edits.splicing import within
 from annotator.model.settings import MAX_SPEAKERS
 from annotator.ui.actions import Action
 from annotator.ui.diarizing import Diarizer

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import soxr
 
-from annotator.audio.recording import Samples
+from annotator.audio.source import Samples
 from annotator.audio.stretch import stretched
 from annotator.ui.playback.sources import Source, folded
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.audio.recording import Recording, Samples
+from annotator.audio.recording import Recording
+from annotator.audio.source import Samples
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from annotator.audio.recording import Samples
+from annotator.audio.source import Samples
 from annotator.errors import AnnotatorError
 from annotator.model.annotation import Kind
 from annotator.ui.actions import Action

@@ -10,7 +10,6 @@ from annotator.model import spans
 from annotator.model.annotation import Kind
 from annotator.ui.colouring import code_colours, lane_colours
 from annotator.ui.jobs import Jobs
-from annotator.ui.standing import excluded_time
 from annotator.ui.theme import Theme
 from annotator.ui.timeline.activity import ActivityRow
 from annotator.ui.timeline.axis import Axis
@@ -71,7 +70,7 @@ class Contents(QObject):
 
     def _add_up_talk(self) -> None:
         annotation = self._workspace.annotation
-        excluded = excluded_time(annotation)
+        excluded = annotation.time_of(Kind.EXCLUDED)
         self._talk_s = [
             spans.total_s(tier.spans) - spans.total_s(spans.intersect(excluded, tier.spans))
             for tier in annotation.speakers

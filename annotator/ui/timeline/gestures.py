@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from annotator.model.annotation import Kind
+from annotator.model.annotation import SPEECH, Kind
 from annotator.model.edits import segments
 from annotator.model.edits.segments import Edge, Pick
-from annotator.model.edits.splicing import SPEECH
 from annotator.model.spans import Span
 from annotator.ui.selection import Selection
 from annotator.ui.timeline.canvas import Canvas, Ghost

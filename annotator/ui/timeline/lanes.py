@@ -8,9 +8,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
 from annotator.model import spans
-from annotator.model.annotation import Kind, Segment, Tier
+from annotator.model.annotation import SPEECH, Kind, Segment, Tier
 from annotator.model.clock import clock
-from annotator.model.edits.splicing import SPEECH
 from annotator.ui.standing import standing
 from annotator.ui.theme import LIGHT, mix
 from annotator.ui.timeline.axis import GUTTER

@@ -6,9 +6,8 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPix
 from PySide6.QtWidgets import QWidget
 
 from annotator.model import spans
-from annotator.model.annotation import Annotation, Kind
+from annotator.model.annotation import SPEECH, Annotation, Kind
 from annotator.model.clock import clock
-from annotator.model.edits.splicing import SPEECH
 from annotator.ui import theme
 from annotator.ui.colouring import lane_colours
 from annotator.ui.standing import standing

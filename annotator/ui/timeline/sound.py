@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from annotator.audio.recording import Samples
+from annotator.audio.source import Samples
 from annotator.audio.summary import Summary, outline
 from annotator.errors import AnnotatorError
 from annotator.model.spans import Span

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.audio.recording import Recording, Samples
+from annotator.audio.recording import Recording
+from annotator.audio.source import Samples
 from annotator.model import spans
 from annotator.model.annotation import Annotation, Kind
 from annotator.ui.theme import Theme, mix

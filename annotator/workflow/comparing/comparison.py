@@ -74,7 +74,7 @@ def compare(reference: Annotation, other: Annotation, scoring: Scoring | None = 
     if excluded_s := spans.total_s(chosen) - spans.total_s(scored):
         notes.append(f"{excluded_s:.1f} s are marked as excluded, and are not scored.")
     for side, (annotation, _) in sides.items():
-        unassigned = spans.union(*(tier.spans for tier in annotation.of_kind(Kind.UNASSIGNED)))
+        unassigned = annotation.time_of(Kind.UNASSIGNED)
         if unassigned_s := spans.total_s(spans.intersect(unassigned, scored)):
             notes.append(
                 f"{unassigned_s:.1f} s of the {side} have no speaker, and count as silence."

@@ -11,7 +11,8 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from annotator.errors import AnnotatorError
-from annotator.formats.session_file import SESSION_SUFFIX, write_content
+from annotator.formats.atomic import write_bytes
+from annotator.formats.session_file import SESSION_SUFFIX
 from annotator.model.session import RecordingFile
 
 
@@ -70,7 +71,7 @@ def unused_name(path: Path, label: str, suffix: str = SESSION_SUFFIX) -> Path:
 def remember(file: RecordingFile, path: Path, data_folder: Path) -> None:
     """Note where the work on a recording is, so that it is found after the recording has moved."""
     with suppress(AnnotatorError):
-        write_content(os.fsencode(path), _note(file, data_folder))
+        write_bytes(_note(file, data_folder), os.fsencode(path))
 
 
 def recall(file: RecordingFile, data_folder: Path) -> Path | None:

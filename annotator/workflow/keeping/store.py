@@ -9,12 +9,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from annotator.errors import AnnotatorError
-from annotator.formats.atomic import remove_partials
+from annotator.formats.atomic import remove_partials, write_bytes
 from annotator.formats.session_file import (
     decode_session,
     encode_session,
     read_content,
-    write_content,
 )
 from annotator.formats.session_text import SessionLayout
 from annotator.model.session import Session
@@ -153,10 +152,10 @@ class Store:
             raise AnnotatorError(f"The folder {path.parent} was moved, or its drive is unplugged.")
         if on_disk is not None and not os.access(path, os.W_OK):
             raise AnnotatorError(f"{path} is read-only.")
-        write_content(content, path)
+        write_bytes(path, content)
         self.content = content
         with suppress(AnnotatorError):
-            write_content(content, self.places.backup)
+            write_bytes(self.places.backup, content)
         self._remember(session)
 
     def _write_spare(self, session: Session) -> Path | None:
@@ -165,8 +164,8 @@ class Store:
             try:
                 if self._spared is None:
                     spare.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                    write_content(self._digest(), self.places.spare_origin)
-                write_content(encode_session(session, spare, self._layout), spare)
+                    write_bytes(self.places.spare_origin, self._digest())
+                write_bytes(spare, encode_session(session, spare, self._layout))
             except (OSError, AnnotatorError):
                 return None
             self._spared = session
@@ -175,10 +174,10 @@ class Store:
     def _set_aside(self, content: bytes, label: str) -> Path:
         aside = unused_name(self.places.path, label)
         try:
-            write_content(content, aside)
+            write_bytes(aside, content)
         except AnnotatorError:
             aside = unused_name(self.places.spare, label)
-            write_content(content, aside)
+            write_bytes(aside, content)
         return aside
 
     def _remember(self, session: Session) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from annotator.formats.manifest import Listing
 from annotator.measures.arousal import INPUTS, baseline_rows
 from annotator.measures.tables import Numbers, Tables
-from annotator.workflow.study.standing import DEFAULT_NAMES
+from annotator.model.annotation import is_default_name
 
 Person = tuple[str, ...]
 
@@ -50,6 +50,6 @@ def _people(listing: Listing, tables: Tables) -> dict[str, Person]:
     for name in tables["speakers"]["speaker"]:
         if identifier := person_id(listing, name):
             people[name] = (identifier.casefold(),)
-        elif listing.dyad and name not in DEFAULT_NAMES:
+        elif listing.dyad and not is_default_name(name):
             people[name] = (listing.dyad.casefold(), name.casefold())
     return people

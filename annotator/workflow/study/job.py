@@ -10,7 +10,7 @@ from annotator.audio.check import RecordingCheck
 from annotator.audio.recording import Recording
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats.session_file import read_session
-from annotator.model.annotation import Annotation, Kind
+from annotator.model.annotation import Annotation, Kind, default_name
 from annotator.progress import Progress, part
 from annotator.version import VERSION
 from annotator.workflow.diarized_files import EXPORTS, corrected_session, diarize_opened
@@ -30,7 +30,7 @@ from annotator.workflow.study.receipt import (
     write_measured,
 )
 from annotator.workflow.study.settings import StudySettings, write_record
-from annotator.workflow.study.standing import DEFAULT_NAMES, standing_of
+from annotator.workflow.study.standing import standing_of
 
 DIARIZED = 0.15
 """The share of a recording's time that opening and diarizing it take."""
@@ -132,7 +132,7 @@ def _exports(entry: Entry) -> list[Path]:
 
 def _with_names(annotation: Annotation, names: tuple[str, ...]) -> Annotation:
     """A session that was corrected before anyone named its speakers takes the study's names."""
-    if tuple(tier.name for tier in annotation.speakers) != DEFAULT_NAMES[: len(names)]:
+    if [tier.name for tier in annotation.speakers] != [*map(default_name, range(len(names)))]:
         return annotation
     unused = iter(names)
     tiers = (

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from annotator.audio.check import Finding
+from annotator.audio.finding import Finding
 from annotator.errors import AnnotatorError
 from annotator.formats.atomic import write_text
 from annotator.measures.tables import Tables

@@ -3,11 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from annotator.model.annotation import Kind, default_name
+from annotator.model.annotation import SPEECH, is_default_name
 from annotator.model.session import Session
-from annotator.model.settings import MAX_SPEAKERS
-
-DEFAULT_NAMES = tuple(map(default_name, range(MAX_SPEAKERS)))
 
 
 class Status(StrEnum):
@@ -33,7 +30,7 @@ class Standing:
 
 def standing_of(session: Session) -> Standing:
     annotation = session.annotation
-    tiers = (*annotation.speakers, *annotation.of_kind(Kind.UNASSIGNED))
+    tiers = [tier for tier in annotation.tiers if tier.kind in SPEECH]
     segments = [segment for tier in tiers for segment in tier.segments]
     if not segments and session.diarization is None:
         return Standing(duration_s=annotation.end_s)
@@ -59,4 +56,4 @@ def standing_of(session: Session) -> Standing:
 
 def roles(speakers: tuple[str, ...]) -> str:
     """Whether someone said who the speakers are."""
-    return "given" if speakers and set(DEFAULT_NAMES).isdisjoint(speakers) else "unconfirmed"
+    return "given" if speakers and not any(map(is_default_name, speakers)) else "unconfirmed"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from annotator.audio.check import Finding
+from annotator.audio.finding import Finding
 from annotator.errors import AnnotatorError
 from annotator.formats.session_file import read_session
 from annotator.progress import Progress, silent
