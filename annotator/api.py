@@ -20,11 +20,12 @@ from annotator.workflow.comparing import comparison
 from annotator.workflow.comparing.comparison import Comparison, Scoring
 from annotator.workflow.diarized_files import diarize_opened
 from annotator.workflow.diarizing import automatic_session
-from annotator.workflow.features import measure, write_tables
-from annotator.workflow.features_analyser import Analyser
+from annotator.workflow.features.analyser import Analyser
+from annotator.workflow.features.measuring import measure
+from annotator.workflow.features.writing import write_tables
 from annotator.workflow.opening import open_checked, require_spatial
 from annotator.workflow.separating import separate_to_folder
-from annotator.workflow.study.entries import find_study
+from annotator.workflow.study.discovery import find_study
 from annotator.workflow.study.running import run_study
 from annotator.workflow.study.settings import StudySettings
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annotator.cli import options
-from annotator.cli.features import add_measuring, measure_settings
+from annotator.cli.measuring_options import add_measuring, measure_settings
 from annotator.cli.reporting import terminal_progress, warn
 from annotator.errors import AnnotatorError
 
@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from annotator.workflow.study.entries import find_study
+    from annotator.workflow.study.discovery import find_study
     from annotator.workflow.study.running import run_study
     from annotator.workflow.study.settings import StudySettings
     from annotator.workflow.study.summary import SUMMARY

@@ -21,7 +21,8 @@ from annotator.workflow.comparing.files import (
     compare_folders,
     read_pair,
 )
-from annotator.workflow.comparing.report import figures, require_replaceable, write_figures
+from annotator.workflow.comparing.report import figures
+from annotator.workflow.comparing.sheet import require_replaceable, write_figures
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -43,6 +43,8 @@ class Result:
     doubts: tuple[str, ...]
 
 
+# The threads share out chunks, so the matrix library must not start more of its own.
+@threadpool_limits.wrap(limits=1)
 def diarize(
     recording: Recording,
     settings: DiarizationSettings,
@@ -52,18 +54,7 @@ def diarize(
     progress: Progress,
 ) -> Result:
     """Learns from the speakers' tiers in `corrected`. One channel gives one speaker."""
-    # The threads share out chunks, so the matrix library must not start more of its own.
-    with threadpool_limits(1):
-        return _diarize(_with_few_channels(recording), settings, corrected, workers, progress)
-
-
-def _diarize(
-    recording: Recording,
-    settings: DiarizationSettings,
-    corrected: Sequence[Tier],
-    workers: int,
-    progress: Progress,
-) -> Result:
+    recording = _with_few_channels(recording)
     checked = [tier.spans[[segment.checked for segment in tier.segments]] for tier in corrected]
     sample = survey(recording, union(*checked), workers=workers, progress=part(progress, 0, 0.3))
     outages = find_outages(sample.levels_db)

@@ -12,6 +12,7 @@ import soundfile
 from annotator.audio.source import Samples
 from annotator.errors import AnnotatorError
 from annotator.formats.atomic import atomic_path
+from annotator.formats.names import name_key
 
 MARK = "A voice separated by annotator"
 """The comment in every track, by which it is told from a recording."""
@@ -30,9 +31,9 @@ def track_paths(folder: Path, stem: str, speakers: Sequence[str]) -> list[Path]:
     names: dict[int, str] = {}
     # A name that needs no change keeps its file, whoever else comes to resemble it.
     for index in sorted(range(len(safe)), key=lambda index: safe[index] != speakers[index]):
-        taken = set(map(_folded, names.values()))
+        taken = set(map(name_key, names.values()))
         numbered = (safe[index] + (f"-{number}" if number > 1 else "") for number in count(1))
-        names[index] = next(name for name in numbered if _folded(name) not in taken)
+        names[index] = next(name for name in numbered if name_key(name) not in taken)
     return [folder / f"{stem}.{names[index]}.wav" for index in range(len(safe))]
 
 
@@ -42,11 +43,6 @@ def _safe(name: str, most_bytes: int) -> str:
         for letter in name
     )
     return kept.encode()[:most_bytes].decode(errors="ignore").strip() or "_"
-
-
-def _folded(name: str) -> str:
-    """What Windows and macOS compare."""
-    return unicodedata.normalize("NFD", name.upper().casefold())
 
 
 def require_replaceable(paths: Iterable[Path], recording: Sequence[Path]) -> None:

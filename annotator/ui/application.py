@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QApplication
 from annotator.bundled import resource
 from annotator.ui import preferences
 from annotator.ui.assembly import build_window
-from annotator.ui.menus.view import apply_look
+from annotator.ui.look import apply_look
 from annotator.ui.window import Window
 
 SWITCH_INTERVAL_S = 0.0005

@@ -16,7 +16,7 @@ from annotator.ui import preferences
 from annotator.ui.jobs import Job
 from annotator.ui.window import Window
 from annotator.workflow.demo import demo_recording
-from annotator.workflow.opening import check_channels, open_checked
+from annotator.workflow.opening import check_channels, new_session, open_checked
 
 Opened = tuple[Recording, RecordingCheck]
 DEMO_REMARK = "This is a demo: both voices are synthetic, and the dialogue is invented."
@@ -56,7 +56,7 @@ class Opener(QObject):
         def work(progress: Progress) -> tuple[Opened, Session]:
             channels = stored.channels if stored else None
             opened = open_checked(opening.paths, channels=channels, progress=progress)
-            session = stored or _new_session(opened[0])
+            session = stored or new_session(opened[0])
             fresh = not session.annotation.tiers
             return opened, lanes.emptied(session) if blind and fresh else session
 
@@ -120,9 +120,3 @@ class Opener(QObject):
             lambda progress: check_channels(recording, channels, progress=progress),
             use,
         )
-
-
-def _new_session(recording: Recording) -> Session:
-    from annotator.workflow.diarizing import new_session  # slow to load, so only when needed
-
-    return new_session(recording)

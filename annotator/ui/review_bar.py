@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from annotator.model.annotation import Kind, default_name
 from annotator.ui.controls import Bar, button, clear, label, row, sentence
 from annotator.ui.menus.speakers import assign_text
-from annotator.ui.review import Review, progress
+from annotator.ui.review import Review
+from annotator.ui.review_queue import progress
 from annotator.ui.standing import unassigned_count
 from annotator.ui.wording import isolated, shortened
 from annotator.ui.workspace import Workspace

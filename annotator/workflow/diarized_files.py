@@ -9,20 +9,20 @@ from annotator.audio.recording import Recording
 from annotator.errors import AnnotatorError
 from annotator.formats.annotations import holds, write_annotation
 from annotator.formats.atomic import write_bytes
-from annotator.formats.session_file import SESSION_SUFFIX, read_session, write_session
+from annotator.formats.session_file import SESSION_SUFFIX, write_session
 from annotator.model.session import Session
 from annotator.model.settings import DiarizationSettings
 from annotator.progress import Progress, silent
-from annotator.workflow.diarizing import WORKERS, adopt, detect, new_session
+from annotator.workflow.diarizing import adopt, detect
+from annotator.workflow.keeping.corrections import corrected_session, stored_session
 from annotator.workflow.keeping.identity import (
     is_at,
-    kept_file_for,
     same_recording,
     session_file_for,
 )
 from annotator.workflow.keeping.places import unused_name
-from annotator.workflow.keeping.relinking import relinked
-from annotator.workflow.opening import require_spatial
+from annotator.workflow.opening import new_session, require_spatial
+from annotator.workflow.workers import THREADS
 
 EXPORTS = (".TextGrid", ".rttm")
 
@@ -38,21 +38,6 @@ class Written:
         return [*map(str, check.findings), *self.notes, *self.session.doubts]
 
 
-def corrected_session(
-    paths: Sequence[Path], out: Path | None = None
-) -> tuple[Path, Session] | None:
-    """The recording's corrected session, from beside it or `out`; the later, if they differ."""
-    files = dict.fromkeys([kept_file_for(paths), session_file_for(paths, out)])
-    found = [
-        (file, relinked(session, paths))
-        for file in files
-        if (session := _stored(file)) and session.corrected and same_recording(session, paths)
-    ]
-    if len(found) == 2 and found[0][1] != found[1][1]:
-        return max(found, key=lambda each: each[0].stat().st_mtime_ns)
-    return found[0] if found else None
-
-
 def diarize_opened(
     recording: Recording,
     check: RecordingCheck,
@@ -61,7 +46,7 @@ def diarize_opened(
     settings: DiarizationSettings,
     channels: Sequence[int] | None = None,
     again: bool = False,
-    workers: int = WORKERS,
+    workers: int = THREADS,
     progress: Progress = silent,
 ) -> Written:
     """Write STEM.TextGrid, STEM.rttm and STEM.session.json.
@@ -91,7 +76,7 @@ def diarize_opened(
     file = session_file_for(recording.paths, out)
     stem = file.name.removesuffix(SESSION_SUFFIX)
     exports = [out / f"{stem}{suffix}" for suffix in EXPORTS]
-    earlier = _stored(file)
+    earlier = stored_session(file)
     if earlier and not same_recording(earlier, recording.paths):
         _require_abandoned(earlier, file, recording.paths[0])
     for changed in _changed_by_people(file, earlier, exports, session):
@@ -106,10 +91,6 @@ def diarize_opened(
     if earlier != session:
         write_session(session, file)
     return Written(session, tuple(notes))
-
-
-def _stored(file: Path) -> Session | None:
-    return read_session(file) if file.exists() else None
 
 
 def _require_abandoned(other: Session, file: Path, first: Path) -> None:

@@ -17,10 +17,9 @@ from annotator.model.spans import covered_s, union
 from annotator.progress import Progress, silent
 from annotator.spatial.stft import Floats
 from annotator.version import VERSION
-from annotator.workflow.keeping.identity import describe
-from annotator.workflow.workers import usable_cores
+from annotator.workflow.opening import new_session
+from annotator.workflow.workers import THREADS
 
-WORKERS = min(usable_cores(), 4)
 CHECKED_WEIGHT = 20
 
 
@@ -39,23 +38,8 @@ class Detection:
         return tuple(tier.name for tier in self.tiers)
 
 
-def new_session(
-    recording: Recording,
-    *,
-    settings: DiarizationSettings | None = None,
-    channels: Sequence[int] | None = None,
-) -> Session:
-    """A session with no tiers yet."""
-    return Session(
-        files=tuple(map(describe, recording.paths)),
-        annotation=Annotation(recording.duration_s),
-        channels=None if channels is None else tuple(channels),
-        settings=settings or DiarizationSettings(),
-    )
-
-
 def detect(
-    recording: Recording, session: Session, *, workers: int = WORKERS, progress: Progress = silent
+    recording: Recording, session: Session, *, workers: int = THREADS, progress: Progress = silent
 ) -> Detection:
     """The slow step. With one channel it finds the speech and leaves it unassigned."""
     spatial = len(recording.channels) > 1

@@ -6,7 +6,11 @@ from pathlib import Path
 from annotator.audio.check import RecordingCheck, check_recording
 from annotator.audio.recording import Recording, open_recording
 from annotator.errors import AnnotatorError
+from annotator.model.annotation import Annotation
+from annotator.model.session import Session
+from annotator.model.settings import DiarizationSettings
 from annotator.progress import Progress, part, silent
+from annotator.workflow.keeping.identity import describe
 
 
 def open_checked(
@@ -35,3 +39,18 @@ def require_spatial(check: RecordingCheck) -> None:
     """Refuse, with the reason, a recording whose speakers cannot be told apart."""
     if not check.spatial:
         raise AnnotatorError(str(check.findings[0]))
+
+
+def new_session(
+    recording: Recording,
+    *,
+    settings: DiarizationSettings | None = None,
+    channels: Sequence[int] | None = None,
+) -> Session:
+    """A session with no tiers yet."""
+    return Session(
+        files=tuple(map(describe, recording.paths)),
+        annotation=Annotation(recording.duration_s),
+        channels=None if channels is None else tuple(channels),
+        settings=settings or DiarizationSettings(),
+    )

@@ -20,14 +20,13 @@ from annotator.separation.excerpt import RATE_HZ
 from annotator.separation.schemes import Scheme
 from annotator.separation.streaming import stream
 from annotator.separation.voices import Voices
-from annotator.workflow.diarized_files import corrected_session
 from annotator.workflow.diarizing import automatic_session
 from annotator.workflow.importing import require_fit
+from annotator.workflow.keeping.corrections import corrected_session
 from annotator.workflow.opening import open_checked, require_spatial
-from annotator.workflow.workers import usable_cores
+from annotator.workflow.workers import THREADS
 
 STEP = "Separating the voices"
-MOST_WORKERS = 4
 FADE_S = 0.01
 
 
@@ -87,7 +86,7 @@ def export_tracks(
     excluded = annotation.time_of(Kind.EXCLUDED)
     length = round(recording.duration_s * RATE_HZ)
     progress(0, STEP)
-    with closing(stream(voices, workers=min(usable_cores(), MOST_WORKERS))) as pieces:
+    with closing(stream(voices, workers=THREADS)) as pieces:
         finished = _finished(pieces, excluded, length, progress)
         wav.write_tracks(paths, finished, rate_hz=RATE_HZ, length=length)
     return paths

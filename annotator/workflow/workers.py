@@ -37,6 +37,10 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+THREADS = min(usable_cores(), 4)
+"""For NumPy work on one recording. Each holds a block of it."""
+
+
 class _Process(SpawnProcess):
     def start(self) -> None:
         # A spawned process first imports its parent's main module. That would run a script

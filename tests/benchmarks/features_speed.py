@@ -70,8 +70,7 @@ def exports_after_edits(recording_path, annotation_path, out):
 
     from annotator.formats.annotations import read_annotation
     from annotator.ui.assembly import build_window
-    from annotator.workflow.diarizing import new_session
-    from annotator.workflow.opening import open_checked
+    from annotator.workflow.opening import new_session, open_checked
 
     app = QApplication.instance() or QApplication([])
     window = build_window()

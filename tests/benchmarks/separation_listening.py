@@ -19,8 +19,7 @@ from PySide6.QtWidgets import QApplication
 from annotator.formats.annotations import read_annotation
 from annotator.ui.assembly import build_window
 from annotator.ui.selection import Selection
-from annotator.workflow.diarizing import new_session
-from annotator.workflow.opening import open_checked
+from annotator.workflow.opening import new_session, open_checked
 
 TRIALS = 20
 

@@ -21,8 +21,8 @@ from annotator.formats.annotations import read_annotation
 from annotator.measures.entrainment import MEASURES, STATISTICS
 from annotator.measures.tables import numbers
 from annotator.model.annotation import Annotation, Segment, Tier
-from annotator.workflow.features import measure
-from annotator.workflow.features_analyser import Analyser
+from annotator.workflow.features.analyser import Analyser
+from annotator.workflow.features.measuring import measure
 from annotator.workflow.opening import open_checked
 
 COUPLING = 0.8

@@ -18,8 +18,8 @@ import soundfile
 from annotator.formats.annotations import read_annotation
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import numbers
-from annotator.workflow.features import measure
-from annotator.workflow.features_analyser import Analyser
+from annotator.workflow.features.analyser import Analyser
+from annotator.workflow.features.measuring import measure
 from annotator.workflow.opening import open_checked
 
 

@@ -74,7 +74,7 @@ def store_session(path):
     from annotator.formats.session_file import session_path, write_session
     from annotator.model.annotation import Annotation, Segment, Tier
     from annotator.model.session import Diarization
-    from annotator.workflow.diarizing import new_session
+    from annotator.workflow.opening import new_session
 
     recording, random = open_recording([path]), np.random.default_rng(1)
     count = round(recording.duration_s)

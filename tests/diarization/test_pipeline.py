@@ -6,7 +6,8 @@ from annotator.errors import Cancelled
 from annotator.model.annotation import Kind
 from annotator.model.settings import Counting, Method
 from annotator.model.spans import intersect, total_s, union
-from annotator.workflow.diarizing import detect, new_session
+from annotator.workflow.diarizing import detect
+from annotator.workflow.opening import new_session
 from tests.diarization.talks import DEMO, RATE, demo, diarized, error, recorded, talk
 
 PAIR = [[0, 6], [6, 0]]

@@ -5,8 +5,8 @@ import soundfile
 
 from annotator.audio.recording import open_recording
 from annotator.model.annotation import Annotation, Segment, Tier
-from annotator.workflow.features import measure
-from annotator.workflow.features_analyser import Analyser
+from annotator.workflow.features.analyser import Analyser
+from annotator.workflow.features.measuring import measure
 
 RATE_HZ = 16000
 

@@ -20,9 +20,10 @@ from annotator.measures.settings import MeasureSettings
 from annotator.measures.voice import praat
 from annotator.model.annotation import Annotation, Kind
 from annotator.model.session import Diarization
-from annotator.workflow.diarizing import new_session
-from annotator.workflow.features import measure, write_tables
-from annotator.workflow.features_analyser import Analyser
+from annotator.workflow.features.analyser import Analyser
+from annotator.workflow.features.measuring import measure
+from annotator.workflow.features.writing import write_tables
+from annotator.workflow.opening import new_session
 from tests.measures.synthetic import measured, recorded, tier
 
 TABLES = ("segments", "turns", "silences", "bins", "speakers", "dyads")
@@ -177,7 +178,7 @@ def test_a_script_without_a_main_guard_runs_once(dialogue, tmp_path):
         "import sys, pathlib\n"
         "from annotator.audio.recording import open_recording\n"
         "from annotator.model.annotation import Annotation, Segment, Tier\n"
-        "from annotator.workflow.features import measure\n"
+        "from annotator.workflow.features.measuring import measure\n"
         "print('started')\n"
         "annotation = Annotation(18, (Tier('A', segments=(Segment(1, 2.5),)),))\n"
         "tables = measure(open_recording([pathlib.Path(sys.argv[1])]), annotation)\n"

@@ -14,7 +14,7 @@ from annotator.formats import wav
 from annotator.formats.annotations import write_annotation
 from annotator.formats.session_file import session_path, write_session
 from annotator.model.annotation import Kind, Segment, Tier
-from annotator.workflow.diarizing import new_session
+from annotator.workflow.opening import new_session
 from annotator.workflow.separating import export_tracks
 
 

@@ -14,7 +14,7 @@ from annotator.measures.settings import MeasureSettings
 from annotator.model.annotation import Segment
 from annotator.model.settings import DiarizationSettings
 from annotator.workflow.study import running, stacking
-from annotator.workflow.study.entries import find_study
+from annotator.workflow.study.discovery import find_study
 from annotator.workflow.study.settings import StudySettings
 
 MANIFEST = """\

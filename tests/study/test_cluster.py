@@ -6,7 +6,7 @@ from distributed import LocalCluster
 
 from annotator.errors import AnnotatorError
 from annotator.workflow.study import cluster
-from annotator.workflow.study.entries import find_study
+from annotator.workflow.study.discovery import find_study
 from annotator.workflow.study.running import run_study
 
 LOOPBACK = "127.0.0.1"

@@ -5,7 +5,7 @@ from annotator.formats.session_file import write_session
 from annotator.model.annotation import Annotation
 from annotator.model.session import Session
 from annotator.workflow.keeping.identity import describe
-from annotator.workflow.study.entries import find_study
+from annotator.workflow.study.discovery import find_study
 
 
 def touch(folder, *names):

@@ -9,7 +9,7 @@ from annotator.ui.questions import ask_save_path
 from annotator.ui.window import Window
 from annotator.workflow.comparing.comparison import Comparison
 from annotator.workflow.comparing.display import TextTable
-from annotator.workflow.comparing.report import write_figures
+from annotator.workflow.comparing.sheet import write_figures
 
 
 def as_html(table: TextTable) -> str:

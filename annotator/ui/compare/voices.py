@@ -14,7 +14,7 @@ from annotator.ui.window import Window
 from annotator.workflow.comparing.comparison import Comparison
 
 if TYPE_CHECKING:
-    from annotator.workflow.features_analyser import Analyser
+    from annotator.workflow.features.analyser import Analyser
 
 
 class Voices(QObject):
@@ -36,7 +36,7 @@ class Voices(QObject):
 
     def measure(self, *, quiet: bool = False) -> None:
         from annotator.workflow.comparing.voices import with_voices
-        from annotator.workflow.features_analyser import Analyser
+        from annotator.workflow.features.analyser import Analyser
 
         outcome, recording = self._comparer.outcome, self._window.workspace.recording
         if outcome is None:

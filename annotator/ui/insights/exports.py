@@ -27,7 +27,7 @@ class Exports:
         stem, analyser = path.stem.removesuffix(".tables"), self._measuring.analyser
 
         def write(tables: Tables) -> None:
-            from annotator.workflow.features import write_tables
+            from annotator.workflow.features.writing import write_tables
 
             write_tables(tables, path.parent, stem, analyser=analyser)
 
@@ -63,7 +63,7 @@ class Exports:
         self._window.notices.post(TOPIC, said, warning=bool(tables.warnings), choices=choices)
 
     def _copy(self, tables: Tables) -> None:
-        from annotator.measures.provenance import methods
+        from annotator.measures.methods import methods
 
         QGuiApplication.clipboard().setText(methods(tables))
         self._window.say("The methods paragraph is on the clipboard.")

@@ -14,7 +14,7 @@ from annotator.progress import Progress
 from annotator.ui import preferences
 from annotator.ui.jobs import Job
 from annotator.ui.window import Window
-from annotator.workflow.features_analyser import Analyser
+from annotator.workflow.features.analyser import Analyser
 
 WORKERS = 2
 """More would be quicker only the first time, and they stay while the recording is open."""
@@ -87,7 +87,7 @@ class Measuring(QObject):
         ready = self.tables if self._measured == self._state() else None
 
         def work(progress: Progress) -> Tables:
-            from annotator.workflow.features import measure
+            from annotator.workflow.features.measuring import measure
 
             return ready or measure(
                 recording,

@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QToolBar, QWidget
+from PySide6.QtWidgets import QToolBar, QWidget
 
 from annotator.model.spans import Span
-from annotator.ui import preferences, theme
+from annotator.ui import look
 from annotator.ui.actions import Action
 from annotator.ui.diarizing import Diarizer
 from annotator.ui.focus import focus_next
@@ -16,14 +14,13 @@ from annotator.ui.timeline.contents import ACTIVITY, EVERY_CHANNEL, SPECTROGRAM
 from annotator.ui.timeline.waves import MOST_UNFOLDED
 from annotator.ui.window import Window
 
-SYSTEM, LIGHT, DARK = LOOKS = ("Like the System", "Light", "Dark")
 PAGE_VIEWS = 0.8
 
 
 def install(window: Window, diarizer: Diarizer) -> None:
     _install_zooming(window)
     _install_rows(window, diarizer)
-    _install_looks(window)
+    look.install(window)
     for text, step, key in (("Next", 1, "F6"), ("Previous", -1, "Shift+F6")):
         move = partial(_move_keyboard, window, step)
         window.add_action(
@@ -36,15 +33,6 @@ def install(window: Window, diarizer: Diarizer) -> None:
                 section=60,
             )
         )
-
-
-def apply_look() -> None:
-    """Style the application as the user chose, or else as their system is."""
-    app = QApplication.instance()
-    assert isinstance(app, QApplication)
-    system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    dark = _look() == DARK or (_look() == SYSTEM and system_is_dark)
-    theme.apply(app, theme.DARK if dark else theme.LIGHT)
 
 
 def _install_zooming(window: Window) -> None:
@@ -110,31 +98,6 @@ def _install_rows(window: Window, diarizer: Diarizer) -> None:
         switch("Every Channel", EVERY_CHANNEL, (), folded),
     )
     workspace.closing.connect(lambda: contents.extras.discard(ACTIVITY))
-
-
-def _install_looks(window: Window) -> None:
-    chosen = [_look()]
-
-    def choose(look: str) -> None:
-        chosen[0] = look
-        preferences.store().setValue("look", look)
-        apply_look()
-        window.theme_changed.emit()
-
-    for look in LOOKS:
-        is_chosen = partial(chosen.__contains__, look)
-        window.add_action(
-            Action(
-                "View/Look", look, partial(choose, look), checked=is_chosen, needs_recording=False
-            )
-        )
-    system_changed = QAction(window)  # a receiver that goes when the window does
-    system_changed.triggered.connect(lambda: choose(chosen[0]))
-    QApplication.styleHints().colorSchemeChanged.connect(system_changed.trigger)
-
-
-def _look() -> str:
-    return str(preferences.store().value("look", SYSTEM))
 
 
 def _move_keyboard(window: Window, step: int) -> None:

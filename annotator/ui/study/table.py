@@ -7,10 +7,10 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
 
+from annotator.formats.names import natural_order
 from annotator.model.clock import clock
 from annotator.ui import theme
 from annotator.ui.wording import tooltip
-from annotator.workflow.study.entries import natural_order
 from annotator.workflow.study.standing import Status
 from annotator.workflow.study.survey import Surveyed
 

@@ -16,7 +16,8 @@ from annotator.ui.timeline.axis import Axis
 from annotator.ui.timeline.lanes import LaneRow, SpeakerRow, Talk
 from annotator.ui.timeline.rows import Row
 from annotator.ui.timeline.sound import Sound
-from annotator.ui.timeline.spectrogram import SpectrogramRow, Tiles
+from annotator.ui.timeline.spectrogram import SpectrogramRow
+from annotator.ui.timeline.tile_store import Tiles
 from annotator.ui.timeline.waves import Voices, wave_rows
 from annotator.ui.workspace import Workspace
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats import annotations
-from annotator.formats.annotations import FORMATS, SESSION, TEXTGRID, AmbiguousLayout, format_of
+from annotator.formats.annotations import SESSION, AmbiguousLayout, format_of
 from annotator.formats.layout.choices import Layout, require_applicable
-from annotator.formats.layout.proposal import propose
 from annotator.formats.session_file import read_session
 from annotator.measures.agreement.figures import pool
 from annotator.model.annotation import Annotation
 from annotator.progress import Progress, part, silent
 from annotator.workflow.comparing.comparison import Comparison, Scoring, compare
-from annotator.workflow.comparing.pairing import Versions, pair_up
+from annotator.workflow.comparing.pairing import pair_up
+from annotator.workflow.comparing.versions import files_to_read
 
 POOLED = "(pooled)"
 
@@ -98,8 +98,8 @@ def compare_folders(
         step(0.0, "Comparing")
         try:
             files = (
-                _files(ours, reading.prefer),
-                _files(theirs, SESSION.suffixes[0] if reading.automatic else reading.prefer),
+                files_to_read(ours, reading.prefer),
+                files_to_read(theirs, SESSION.suffixes[0] if reading.automatic else reading.prefer),
             )
             pair = read_pair(*files, reading, strict=len(pairing.pairs) == 1)
             comparison = compare_as_read(pair, scoring)
@@ -115,42 +115,6 @@ def compare_folders(
         name, problem = next(iter(result.failed.items()))
         raise AnnotatorError(f"No pair could be compared. {name}: {problem}")
     return result
-
-
-def _files(group: list[Versions], prefer: str) -> list[Path]:
-    paths = [_version(versions, prefer) for versions in group]
-    for path in paths if len(paths) > 1 else ():
-        if sum(len(use.speakers) for use in propose(annotations.read_source([path]))) > 1:
-            raise AnnotatorError(
-                f"{paths[0].name} and {paths[1].name} fit the same recording, and are not a file "
-                "per speaker. Keep each annotation of a recording in a folder of its own."
-            )
-    return paths
-
-
-def _version(versions: Versions, prefer: str) -> Path:
-    """The preferred format, or else the fullest."""
-    for path in versions:
-        if prefer and path.name.lower().endswith("." + prefer.lower().lstrip(".")):
-            return path
-    best, *rest = sorted(versions, key=lambda path: FORMATS.index(format_of(path)))
-    if [format_of(path) for path in (best, *rest[:1])] == [SESSION, TEXTGRID]:
-        return _later_work(best, rest[0])
-    return best
-
-
-def _later_work(session_path: Path, textgrid_path: Path) -> Path:
-    """Diarizing writes both. Then one may be corrected in the window, or the other in Praat."""
-    session = read_session(session_path)
-    known = [session.annotation] + ([session.diarization.annotation] if session.diarization else [])
-    if any(annotations.holds(textgrid_path, annotation) for annotation in known):
-        return session_path
-    if not session.corrected:
-        return textgrid_path
-    raise AnnotatorError(
-        f"{session_path.name} and {textgrid_path.name} hold different corrections. "
-        "Move one away, or choose with --prefer json or --prefer TextGrid."
-    )
 
 
 def _automatic_result(path: Path) -> Annotation:

@@ -14,8 +14,8 @@ from annotator.progress import Progress, part, silent
 from annotator.workflow.comparing.comparison import Comparison, Voices
 from annotator.workflow.comparing.files import Measuring
 from annotator.workflow.comparing.report import VOICE_MEASURES
-from annotator.workflow.features import measure
-from annotator.workflow.features_analyser import Analyser
+from annotator.workflow.features.analyser import Analyser
+from annotator.workflow.features.measuring import measure
 from annotator.workflow.opening import open_checked
 
 

@@ -13,9 +13,11 @@ from annotator.formats.session_file import read_session
 from annotator.model.annotation import Annotation, Kind, default_name
 from annotator.progress import Progress, part
 from annotator.version import VERSION
-from annotator.workflow.diarized_files import EXPORTS, corrected_session, diarize_opened
-from annotator.workflow.features import measure, write_tables
-from annotator.workflow.features_analyser import Analyser
+from annotator.workflow.diarized_files import EXPORTS, diarize_opened
+from annotator.workflow.features.analyser import Analyser
+from annotator.workflow.features.measuring import measure
+from annotator.workflow.features.writing import write_tables
+from annotator.workflow.keeping.corrections import corrected_session
 from annotator.workflow.keeping.identity import is_at, kept_file_for, session_file_for
 from annotator.workflow.opening import open_checked
 from annotator.workflow.study.entries import Entry
@@ -29,7 +31,8 @@ from annotator.workflow.study.receipt import (
     stamps_of,
     write_measured,
 )
-from annotator.workflow.study.settings import StudySettings, write_record
+from annotator.workflow.study.records import write_record
+from annotator.workflow.study.settings import StudySettings
 from annotator.workflow.study.standing import standing_of
 
 DIARIZED = 0.15

@@ -13,7 +13,8 @@ from annotator.model.settings import DiarizationSettings
 from annotator.version import VERSION
 from annotator.workflow.keeping.identity import kept_file_for, session_file_for
 from annotator.workflow.study.entries import Entry
-from annotator.workflow.study.settings import StudySettings, read_record
+from annotator.workflow.study.records import read_record
+from annotator.workflow.study.settings import StudySettings
 from annotator.workflow.study.standing import Standing, Status
 
 RECEIPT = "batch.json"

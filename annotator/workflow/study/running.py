@@ -14,7 +14,8 @@ from annotator.workflow.study.job import Job, work
 from annotator.workflow.study.pace import Pace
 from annotator.workflow.study.processes import run_in_processes
 from annotator.workflow.study.receipt import Receipt, failure, is_current, read_receipt
-from annotator.workflow.study.settings import RUN_FILE, LastRun, StudySettings, write_record
+from annotator.workflow.study.records import write_record
+from annotator.workflow.study.settings import RUN_FILE, LastRun, StudySettings
 from annotator.workflow.study.stacking import stack
 from annotator.workflow.study.standing import Status
 from annotator.workflow.study.summary import write_summary

@@ -1,7 +1,6 @@
 """The study's tables: every recording's rows, one recording in memory at a time."""
 
 import tempfile
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -12,13 +11,12 @@ from typing import Any
 from annotator.formats.table_csv import csv_appender
 from annotator.measures import dictionary
 from annotator.measures.bins import prefixes
-from annotator.measures.provenance import SESSION_KEYS
 from annotator.measures.scoring import rescore
 from annotator.measures.tables import Table, Tables
 from annotator.progress import Progress
-from annotator.workflow.features import write_documentation
 from annotator.workflow.study.baselines import Baselines, person_id
 from annotator.workflow.study.entries import STUDY_STEM, Entry
+from annotator.workflow.study.provenance import Provenance
 from annotator.workflow.study.receipt import Receipt, read_measured
 from annotator.workflow.study.standing import roles
 
@@ -55,7 +53,7 @@ def stack(done: Sequence[tuple[Entry, Receipt]], out: Path, progress: Progress) 
             name: files.enter_context(csv_appender(out / f"{STUDY_STEM}.{name}.csv", [*columns]))
             for name, columns in meanings.items()
         }
-        provenance = _Provenance()
+        provenance = Provenance()
         for index, (entry, _) in enumerate(done):
             progress(0.2 + 0.8 * index / len(done), STEP)
             tables = read_measured(entry)
@@ -66,7 +64,7 @@ def stack(done: Sequence[tuple[Entry, Receipt]], out: Path, progress: Progress) 
             bins = (_with_numbers(tables) if numbered else tables)["bins"]
             for name, table in (tables.tables | {"bins": bins}).items():
                 append[name](_rows(table, entry, roles(speakers), [*meanings[name]]))
-    provenance.write(out, meanings)
+    provenance.write(out, [entry for columns in meanings.values() for entry in columns.values()])
 
 
 def _with_numbers(tables: Tables) -> Tables:
@@ -109,27 +107,3 @@ def _rows(table: Table, entry: Entry, roles: str, header: list[str]) -> Iterator
     if "person" in header:
         own["person"] = [person_id(listing, name) for name in table["speaker"]]
     return zip(*(own.get(name, repeat(same.get(name), count)) for name in header), strict=True)
-
-
-class _Provenance:
-    """The versions and settings of a study. A corrected session may have had others of its own."""
-
-    def __init__(self) -> None:
-        self._used: dict[str, Counter[Any]] = defaultdict(Counter)
-        self._baselines: set[str] = set()
-        self._excluded = False
-
-    def add(self, tables: Tables) -> None:
-        self._baselines.update(tables["speakers"]["arousal_baseline"])
-        self._excluded |= bool(tables.provenance["excluded"])
-        for key, value in tables.provenance.items():
-            if key not in SESSION_KEYS:
-                self._used[key][value] += 1
-
-    def write(self, out: Path, meanings: Meanings) -> None:
-        usual = {key: values.most_common(1)[0][0] for key, values in self._used.items()}
-        mixed = "; ".join(key for key, values in self._used.items() if len(values) > 1)
-        usual |= {"excluded": self._excluded, "differing_between_recordings": mixed}
-        example = Tables({"speakers": {"arousal_baseline": [*self._baselines]}}, usual, [])
-        entries = [entry for columns in meanings.values() for entry in columns.values()]
-        write_documentation(out, STUDY_STEM, example, entries)

@@ -8,9 +8,10 @@ from annotator.audio.finding import Finding
 from annotator.errors import AnnotatorError
 from annotator.formats.session_file import read_session
 from annotator.progress import Progress, silent
-from annotator.workflow.diarized_files import corrected_session
+from annotator.workflow.keeping.corrections import corrected_session
 from annotator.workflow.keeping.identity import kept_file_for, same_recording, session_file_for
-from annotator.workflow.study.entries import Entry, Study, find_study
+from annotator.workflow.study.discovery import find_study
+from annotator.workflow.study.entries import Entry, Study
 from annotator.workflow.study.receipt import Receipt, failure, is_current, read_receipt
 from annotator.workflow.study.settings import StudySettings, read_last_run
 from annotator.workflow.study.standing import Standing, Status, standing_of

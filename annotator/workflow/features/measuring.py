@@ -1,23 +1,16 @@
-"""The feature tables: measuring a recording by its annotation, and writing the result."""
+"""Measuring a recording by its annotation."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import partial
-from pathlib import Path
 
 from annotator.audio.recording import Recording
-from annotator.formats.atomic import write_text
-from annotator.formats.table_csv import write_csv
-from annotator.formats.workbook import write_workbook
 from annotator.measures.bins import bin_spans, bins_table
-from annotator.measures.dictionary import HEADER, Entry, dictionary
 from annotator.measures.doubts import doubts
 from annotator.measures.floor import find_floor
-from annotator.measures.provenance import SESSION_KEYS, diarization_used, methods, provenance
+from annotator.measures.provenance import diarization_used, provenance
 from annotator.measures.scope import find_scope
 from annotator.measures.scoring import rescore
 from annotator.measures.settings import MeasureSettings
-from annotator.measures.tables import Table, Tables
+from annotator.measures.tables import Tables
 from annotator.measures.tabulate import Tabulator
 from annotator.measures.voice.jobs import Versions
 from annotator.measures.voice.summary import Summariser
@@ -26,7 +19,7 @@ from annotator.model.annotation import Annotation
 from annotator.model.session import Session
 from annotator.model.spans import total_s
 from annotator.progress import Progress, part, silent
-from annotator.workflow.features_analyser import Analyser
+from annotator.workflow.features.analyser import Analyser
 
 DEFAULTS = MeasureSettings()
 
@@ -71,43 +64,3 @@ def measure(
     warnings = scope.warnings + doubts(found["speakers"], tracks)
     used = provenance(recording, annotation, settings, scope, versions, separated=tracks.separated)
     return rescore(Tables(named, used | diarization_used(session), warnings), {})
-
-
-def write_tables(
-    tables: Tables, out: Path, stem: str, *, analyser: Analyser | None = None
-) -> list[Path]:
-    """Write the CSV files, their documentation and the workbook, and return their paths.
-
-    With an `analyser`, its workers do the writing, which leaves this process responsive.
-    """
-    sheets = tables.tables | _documentation(tables, dictionary(tables), session=True)
-    book, paragraph = Path(out, f"{stem}.tables.xlsx"), Path(out, f"{stem}.methods.txt")
-    files = {Path(out, f"{stem}.{name}.csv"): table for name, table in sheets.items()}
-    text = methods(tables)
-    calls = [
-        partial(write_workbook, book, sheets | {"methods": {"methods": [text]}}),
-        *(partial(_write_table, path, table) for path, table in files.items()),
-        partial(write_text, paragraph, f"{text}\n"),
-    ]
-    (analyser or Analyser(workers=0)).call_all(calls)
-    return [*files, book, paragraph]
-
-
-def write_documentation(out: Path, stem: str, tables: Tables, entries: Sequence[Entry]) -> None:
-    """The dictionary, settings and methods of stacked tables, given one session's as an example."""
-    for name, table in _documentation(tables, entries, session=False).items():
-        _write_table(out / f"{stem}.{name}.csv", table)
-    write_text(out / f"{stem}.methods.txt", f"{methods(tables)}\n")
-
-
-def _documentation(tables: Tables, entries: Sequence[Entry], *, session: bool) -> dict[str, Table]:
-    used = [item for item in tables.provenance.items() if session or item[0] not in SESSION_KEYS]
-    used += [("warning", warning) for warning in tables.warnings if session]
-    return {
-        "dictionary": {name: [entry[at] for entry in entries] for at, name in enumerate(HEADER)},
-        "settings": {"setting": [key for key, _ in used], "value": [value for _, value in used]},
-    }
-
-
-def _write_table(path: Path, table: Table) -> None:
-    write_csv(path, list(table), zip(*table.values(), strict=True))

@@ -1,0 +1,14 @@
+"""File names, as people sort them and as Windows and macOS compare them."""
+
+import re
+import unicodedata
+
+
+def natural_order(text: str) -> str:
+    """A sorting key that puts week 2 before week 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name_key(text))
+
+
+def name_key(text: str) -> str:
+    """A name as Windows and macOS compare it."""
+    return unicodedata.normalize("NFC", text.upper().casefold())

@@ -1,0 +1,65 @@
+"""A methods paragraph that states how a set of tables was made."""
+
+from annotator.measures.provenance import FITTED, SEPARATED
+from annotator.measures.tables import Tables
+from annotator.measures.voice.summary import AMPLE_S, LEAST_MEASURED_FRACTION
+from annotator.model.clock import clock
+
+
+def methods(tables: Tables) -> str:
+    """A paragraph to paste into a paper."""
+    used = tables.provenance
+    found = ""
+    if "diarization_method" in used:
+        found = (
+            f"Who spoke when was first detected automatically (annotator "
+            f"{used['diarization_version']}, method {used['diarization_method']}), with silences "
+            f"under {used['shortest_pause_s']:g} s bridged and segments under "
+            f"{used['shortest_segment_s']:g} s removed. "
+        )
+    scope = "Whole recordings were analysed"
+    if used["window_start_s"] or used["window_end_s"]:
+        end = clock(used["window_end_s"]) if used["window_end_s"] else "the end"
+        scope = f"Recordings were analysed from {clock(used['window_start_s'])} to {end}"
+    if used["excluded_by_setting"] or used.get("excluded"):
+        scope += ", apart from ranges marked as excluded"
+    pitch_range = used["pitch_range"]
+    if pitch_range == FITTED:
+        pitch_range += (
+            ", from 0.75 times the first quartile to 1.5 times the third quartile of a first pass"
+        )
+    else:
+        pitch_range = f"of {pitch_range}"
+    overlaps = "Overlapping speech and crosstalk were left out"
+    if used["overlaps"] == SEPARATED:
+        overlaps = (
+            "Crosstalk was left out. In overlaps, pitch, intensity, spectral balance and syllables "
+            "were measured in each speaker's spatially separated voice, and voice quality was not "
+            "measured"
+        )
+    across = "study" in tables["speakers"]["arousal_baseline"]
+    baseline = "across their sessions" if across else "in the same session"
+    return (
+        f"{found}"
+        f"Vocal features were computed with annotator {used['annotator_version']}, which calls "
+        f"Praat {used['praat_version']} (Boersma & Weenink) through Parselmouth "
+        f"{used['parselmouth_version']} (Jadoul, Thompson, & de Boer, 2018). {scope}. "
+        "Each speaker was measured on the channel where they stood out most from other voices "
+        f"and noise, at {used['analysis_rate_hz'] / 1000:g} kHz. {overlaps}. "
+        f"Units with less than {LEAST_MEASURED_FRACTION:.0%} of their speech and less than "
+        f"{AMPLE_S:g} s measured were treated as missing. "
+        f"Fundamental frequency (f0) was tracked by autocorrelation every "
+        f"{used['frame_step_s'] * 1000:g} ms, with a range {pitch_range}, after high-pass "
+        "filtering below the floor of that range. Intensity, "
+        "harmonics-to-noise ratio, local jitter, local shimmer and smoothed cepstral peak "
+        "prominence were also obtained from Praat, and syllable rate from intensity peaks "
+        "(de Jong & Wempe, 2009). Vocal arousal combined median f0, median intensity and the "
+        "ratio of spectral magnitude above and below 500 Hz, each ranked against the speaker's "
+        f"own segments {baseline} (Bone, Lee, & Narayanan, 2014). Pauses, gaps and overlaps "
+        "followed Heldner and Edlund (2010). Utterances of up to "
+        f"{used['longest_backchannel_s']:g} s that did not take the floor counted as backchannels "
+        f"and did not end a turn. Time series used steps of {used['bin_s']:g} s. Proximity, "
+        "synchrony and convergence (Levitan & Hirschberg, 2011) compared the first segment of "
+        "each turn with the last segment of the partner's preceding turn, standardised within "
+        f"speaker, and were set against {used['shuffles']} random reorderings of the turns."
+    )

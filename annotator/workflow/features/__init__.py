@@ -1,0 +1,1 @@
+"""The feature tables: measuring them on all cores, and writing them."""

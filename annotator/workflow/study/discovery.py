@@ -1,0 +1,127 @@
+"""Finding a study's recordings: which files belong together, and where their results go."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from annotator.audio.recording import AUDIO_SUFFIXES
+from annotator.errors import AnnotatorError
+from annotator.formats.manifest import Listing, read_manifest
+from annotator.formats.names import name_key, natural_order
+from annotator.formats.session_file import read_recording_files, session_path
+from annotator.formats.wav import is_track
+from annotator.workflow.keeping.identity import session_file_for
+from annotator.workflow.study.entries import STUDY_STEM, Entry, Study
+
+SKIPPED = (".", "$RECYCLE.BIN", "System Volume Information")
+MANIFESTS = ("manifest.csv", "manifest.xlsx")
+
+
+def find_study(folder: Path, out: Path, *, manifest: Path | None = None) -> Study:
+    """Every recording under `folder`, grouped as the manifest and saved sessions say.
+
+    Without `manifest`, a manifest.csv or manifest.xlsx in the folder is used.
+    """
+    if not folder.is_dir():
+        raise AnnotatorError(f"{folder} is not a folder.")
+    folder, out = folder.resolve(), out.resolve()
+    unreadable: list[OSError] = []
+    files = list(_audio_files(folder, out, unreadable))
+    if not files and not unreadable:
+        raise AnnotatorError(f"There are no recordings in {folder} or the folders inside it.")
+    manifest = manifest.absolute() if manifest else _own_manifest(folder)
+    listed = list(_listed(read_manifest(manifest), files, folder)) if manifest else []
+    used = {path for entry in listed for path in entry.paths}
+    others = (Entry("", paths, out) for paths in _grouped([f for f in files if f not in used]))
+    entries = [
+        *_placed([entry for entry in (*listed, *others) if not entry.problem], folder, out),
+        *(entry for entry in listed if entry.problem),
+        *(
+            Entry(name, (Path(name),), out, problem=f"Cannot list this folder: {cause}.")
+            for name, cause in ((error.filename, error.strerror) for error in unreadable)
+        ),
+    ]
+    return Study(folder, out, tuple(sorted(entries, key=lambda e: natural_order(e.name))), manifest)
+
+
+def _audio_files(folder: Path, out: Path, unreadable: list[OSError]) -> Iterator[Path]:
+    seen = {folder, out}  # links can lead to a folder twice, or round in a circle
+    for parent, folders, names in os.walk(folder, onerror=unreadable.append, followlinks=True):
+        inside = sorted(Path(parent, name) for name in folders if not name.startswith(SKIPPED))
+        folders.clear()
+        for each in sorted(inside, key=Path.is_symlink):
+            if (real := each.resolve()) not in seen:
+                seen.add(real)
+                folders.append(each.name)
+        for path in sorted(Path(parent, name) for name in names if not name.startswith(".")):
+            if path.suffix.lower() in AUDIO_SUFFIXES and not is_track(path):
+                yield path
+
+
+def _own_manifest(folder: Path) -> Path | None:
+    found = [path for path in folder.iterdir() if path.name.lower() in MANIFESTS]
+    if len(found) > 1:
+        raise AnnotatorError(f"{folder} has two manifests. Remove one, or say which to use.")
+    return found[0] if found else None
+
+
+def _listed(listings: Iterable[Listing], files: list[Path], folder: Path) -> Iterator[Entry]:
+    whole, endings = defaultdict(list), defaultdict(list)
+    for file in files:
+        for path in (file, file.with_suffix("")):
+            whole[name_key(path.relative_to(folder).as_posix())].append(file)
+            parts = name_key(path.as_posix()).split("/")
+            for start in range(len(parts)):
+                endings["/".join(parts[start:])].append(file)
+    used: set[Path] = set()
+    for listing in listings:
+        paths, problems = [], []
+        for text in listing.files:
+            key = name_key(text.replace("\\", "/").removeprefix("./"))
+            found = whole.get(key) or endings.get(key, [])
+            if len(found) > 1:
+                raise AnnotatorError(
+                    f"The manifest's “{text}” could be {found[0]} or {found[1]}. "
+                    "Give its folder and extension."
+                )
+            if used.intersection(found):
+                raise AnnotatorError(f"The manifest lists {found[0]} twice.")
+            if not found:
+                problems.append(f"The manifest lists “{text}”, which is not among the recordings.")
+            used.update(found)
+            paths += found or [folder / text]
+        yield Entry(listing.files[0], tuple(paths), folder, listing, " ".join(problems))
+
+
+def _grouped(files: list[Path]) -> Iterator[tuple[Path, ...]]:
+    """Files that a person opened together in the window stay together."""
+    left = {file.parent.resolve() / file.name: file for file in files}
+    for file in files:
+        together = [each.path for each in read_recording_files(session_file_for([file]))]
+        if len(set(together)) > 1 and all(path in left for path in together):
+            yield tuple(map(left.pop, together))
+    yield from ((file,) for file in left.values())
+
+
+def _placed(entries: Sequence[Entry], folder: Path, out: Path) -> Iterator[Entry]:
+    """Results mirror the folder tree. A recording whose stem is taken there gets its own folder.
+
+    That happens to visit.mp4 beside visit.wav. Whichever had results first keeps its place.
+    """
+    rivals = defaultdict(list)
+    for entry in entries:
+        first = entry.paths[0]
+        plain = (first.parent / first.stem).relative_to(folder)
+        rivals[name_key(plain.as_posix())].append((plain, entry))
+    for key, claims in rivals.items():
+        for plain, entry in claims:
+            own = plain.with_name(entry.paths[0].name.replace(".", "_")) / plain.name
+            usual = session_path(out / plain.parent, plain.name)
+            taken = key == STUDY_STEM or session_file_for(entry.paths, usual.parent) != usual
+            if len(claims) > 1:
+                owners = [file.path.name for file in read_recording_files(usual)[:1]]
+                taken = taken or owners != [entry.paths[0].name]
+            place = own if taken or (out / own).parent.is_dir() else plain
+            yield replace(entry, name=place.as_posix(), out=out / place.parent)
