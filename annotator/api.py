@@ -16,13 +16,12 @@ from annotator.model.session import Session
 from annotator.model.settings import Counting, DiarizationSettings, Method
 from annotator.progress import Progress, silent
 from annotator.workflow import converting
+from annotator.workflow.annotated import Annotated, annotation_of
 from annotator.workflow.comparing import comparison
 from annotator.workflow.comparing.comparison import Comparison, Scoring
 from annotator.workflow.diarized_files import diarize_opened
 from annotator.workflow.diarizing import automatic_session
-from annotator.workflow.features.analyser import Analyser
-from annotator.workflow.features.measuring import measure
-from annotator.workflow.features.writing import write_tables
+from annotator.workflow.features.files import measure_files
 from annotator.workflow.opening import open_checked, require_spatial
 from annotator.workflow.separating import separate_to_folder
 from annotator.workflow.study.discovery import find_study
@@ -60,7 +59,6 @@ __all__ = [
 
 Speakers = int | str | Sequence[str] | None
 """How many speak, their names, or None to count them."""
-Annotated = Annotation | Session | Paths
 
 
 class AnnotatorWarning(UserWarning):
@@ -86,7 +84,7 @@ def diarize(
         _warn(written.warnings(check))
         return written.session
     require_spatial(check)
-    session = automatic_session(opened, settings, progress)
+    session = automatic_session(opened, settings, channels=channels, progress=progress)
     _warn([*map(str, check.findings), *session.doubts])
     return session
 
@@ -97,24 +95,22 @@ def features(
     out: Path | str | None = None,
     *,
     settings: MeasureSettings | None = None,
+    layout: Layout | None = None,
     channels: Sequence[int] | None = None,
+    jobs: int | None = None,
     progress: Progress = silent,
 ) -> Tables:
     """Measure the six tables. With `out`, write them as `annotator features` does."""
-    session = annotation if isinstance(annotation, Session) else None
-    annotation, settings = _annotation(annotation), settings or MeasureSettings()
-    opened, _ = open_checked(as_paths(recording), channels=channels)
-    with Analyser() as analyser:
-        tables = measure(
-            opened,
-            annotation,
-            settings=settings,
-            session=session,
-            progress=progress,
-            analyser=analyser,
-        )
-        if out is not None:
-            write_tables(tables, Path(out), opened.stem, analyser=analyser)
+    tables = measure_files(
+        as_paths(recording),
+        annotation,
+        None if out is None else Path(out),
+        settings=settings or MeasureSettings(),
+        layout=layout,
+        channels=channels,
+        jobs=jobs,
+        progress=progress,
+    )
     _warn(tables.warnings)
     return tables
 
@@ -124,7 +120,9 @@ def separate(
     out: Path | str,
     *,
     annotation: Annotated | None = None,
+    layout: Layout | None = None,
     speakers: Speakers = None,
+    settings: DiarizationSettings | None = None,
     channels: Sequence[int] | None = None,
     progress: Progress = silent,
 ) -> tuple[Path, ...]:
@@ -132,8 +130,9 @@ def separate(
     separated = separate_to_folder(
         as_paths(recording),
         Path(out),
-        annotation=None if annotation is None else _annotation(annotation),
-        settings=_with_speakers(None, speakers),
+        annotation=annotation,
+        layout=layout,
+        settings=_with_speakers(settings, speakers),
         channels=channels,
         progress=progress,
     )
@@ -143,7 +142,7 @@ def separate(
 
 def compare(reference: Annotated, other: Annotated, scoring: Scoring | None = None) -> Comparison:
     """Score `other` against `reference`."""
-    result = comparison.compare(_annotation(reference), _annotation(other), scoring)
+    result = comparison.compare(annotation_of(reference), annotation_of(other), scoring)
     _warn(result.remarks)
     return result
 
@@ -164,12 +163,6 @@ def _with_speakers(settings: DiarizationSettings | None, speakers: Speakers) -> 
     if isinstance(speakers, int | str):
         return settings.with_speakers(str(speakers))
     return settings if speakers is None else replace(settings, names=tuple(speakers))
-
-
-def _annotation(given: Annotated) -> Annotation:
-    if isinstance(given, Session):
-        return given.annotation
-    return given if isinstance(given, Annotation) else read_annotation(given, need_speakers=True)
 
 
 def _warn(messages: Iterable[str]) -> None:

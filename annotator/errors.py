@@ -10,3 +10,12 @@ class Cancelled(AnnotatorError):
 
     def __init__(self, message: str = "Cancelled.") -> None:
         super().__init__(message)
+
+
+def cause_of(error: BaseException) -> str:
+    """Any failure, in words for the person who has to go on from it."""
+    if isinstance(error, AnnotatorError | OSError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory."
+    return f"It failed unexpectedly: {error} ({type(error).__name__})."

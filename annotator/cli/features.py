@@ -7,7 +7,6 @@ from annotator.cli import options
 from annotator.cli.layout_options import add_layout, chosen_layout
 from annotator.cli.measuring_options import add_measuring, measure_settings
 from annotator.cli.reporting import terminal_progress, warn
-from annotator.progress import part
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,35 +32,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from annotator.formats.annotations import SESSION, format_of, read_annotation
-    from annotator.formats.session_file import read_session
-    from annotator.workflow.features.analyser import Analyser
-    from annotator.workflow.features.measuring import measure
-    from annotator.workflow.features.writing import write_tables
-    from annotator.workflow.keeping.identity import same_recording
-    from annotator.workflow.opening import open_checked
+    from annotator.workflow.features.files import measure_files
 
-    settings = measure_settings(args)
-    annotation = read_annotation(args.annotation, layout=chosen_layout(args), need_speakers=True)
-    first = args.annotation[0]
-    session = read_session(first) if format_of(first) is SESSION else None
-    workers = None if args.jobs is None else args.jobs if args.jobs > 1 else 0
-    with terminal_progress() as progress, Analyser(workers) as analyser:
-        its_own = session is not None and same_recording(session, args.recordings)
-        channels = args.channels or (session.channels if session and its_own else None)
-        recording, _ = open_checked(
-            args.recordings, channels=channels, progress=part(progress, 0, 0.05)
+    with terminal_progress() as progress:
+        tables = measure_files(
+            args.recordings,
+            args.annotation,
+            args.out,
+            settings=measure_settings(args),
+            layout=chosen_layout(args),
+            channels=args.channels,
+            jobs=args.jobs,
+            progress=progress,
         )
-        tables = measure(
-            recording,
-            annotation,
-            settings=settings,
-            session=session,
-            progress=part(progress, 0.05, 0.95),
-            analyser=analyser,
-        )
-        progress(0.95, "Writing the tables")
-        write_tables(tables, args.out, recording.stem, analyser=analyser)
-    if session and not its_own:
-        warn([f"{first.name} was made for other files. Check that it fits this recording."])
     warn(tables.warnings)

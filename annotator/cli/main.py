@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 
-from annotator.errors import AnnotatorError
+from annotator.errors import AnnotatorError, cause_of
 from annotator.version import VERSION
 
 COMMANDS = {
@@ -34,11 +34,8 @@ def run(argv: list[str], open_window: Callable[[list[str]], int]) -> int:
             _run_command(argv[0], argv[1:])
             return 0
         return open_window(_window_parser().parse_args(argv).paths)
-    except (AnnotatorError, OSError) as error:
-        print(f"annotator: {error}", file=sys.stderr)
-        return 1
-    except MemoryError:
-        print("annotator: The computer ran out of memory.", file=sys.stderr)
+    except (AnnotatorError, OSError, MemoryError) as error:
+        print(f"annotator: {cause_of(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("annotator: Interrupted.", file=sys.stderr)

@@ -6,7 +6,6 @@ from pathlib import Path
 from annotator.cli import options
 from annotator.cli.layout_options import add_layout, chosen_layout
 from annotator.cli.reporting import terminal_progress, warn
-from annotator.formats.annotations import read_annotation
 from annotator.separation.schemes import Scheme
 from annotator.workflow.separating import separate_to_folder
 
@@ -35,15 +34,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    annotation = None
-    if args.annotation:
-        layout = chosen_layout(args)
-        annotation = read_annotation(args.annotation, layout=layout, need_speakers=True)
     with terminal_progress() as progress:
         separated = separate_to_folder(
             args.recordings,
             args.out,
-            annotation=annotation,
+            annotation=args.annotation,
+            layout=chosen_layout(args),
             settings=options.diarization_settings(args),
             channels=args.channels,
             scheme=Scheme(args.scheme),

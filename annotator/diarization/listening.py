@@ -41,7 +41,7 @@ def listen(
         evidence = chunk_evidence(recording, indices[place], delays, cues, profiles)
         logits[:, :, indices[place]] = speech_logits(evidence)[..., spare : spare + CHUNK_FRAMES]
 
-    step = "Finding who speaks when"
+    step = "Marking the speech"
     over_chunks(one_chunk, len(indices), workers=workers, progress=progress, step=step)
     return logits.reshape(*shape[:2], -1)
 

@@ -89,7 +89,7 @@ def _survey(
         count,
         workers=workers,
         progress=progress,
-        step="Finding the speakers",
+        step="Sampling the recording",
     )
     return Survey(
         Snippets(*map(np.concatenate, zip(*(part.speech for part in parts), strict=True))),

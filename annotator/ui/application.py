@@ -20,6 +20,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from annotator.bundled import resource
+from annotator.errors import cause_of
 from annotator.ui import preferences
 from annotator.ui.assembly import build_window
 from annotator.ui.look import apply_look
@@ -82,7 +83,7 @@ def _restore_size(window: Window) -> None:
 def _report_faults(window: Window) -> None:
     def report(kind: type[BaseException], error: BaseException, at: TracebackType | None) -> None:
         traceback.print_tb(at)  # without the message, which may quote a label
-        window.report(f"That did not work: {error} ({kind.__name__}).")
+        window.report(f"That did not work. {cause_of(error)}")
 
     sys.excepthook = report
 

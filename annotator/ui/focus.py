@@ -1,6 +1,8 @@
 """Sharing the keyboard between the window's own keys and the control that has the focus."""
 
-from PySide6.QtCore import Qt
+from collections.abc import Container
+
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -17,7 +19,8 @@ MOVING = {
     *(Key.Key_Left, Key.Key_Right, Key.Key_Up, Key.Key_Down),
     *(Key.Key_PageUp, Key.Key_PageDown, Key.Key_Home, Key.Key_End),
 }
-FILLING_IN = {Key.Key_Tab, Key.Key_Backtab, Key.Key_Space, Key.Key_Return, Key.Key_Enter}
+ENTER_KEYS = {Key.Key_Return, Key.Key_Enter}
+FILLING_IN = {Key.Key_Tab, Key.Key_Backtab, Key.Key_Space, *ENTER_KEYS}
 TAB_PLAYS = "tab_plays"
 """The property of a text field in which, as in Praat's, one listens while typing."""
 CONTROLS = (QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QTabBar)
@@ -32,6 +35,15 @@ def belongs_to_control(event: QKeyEvent, focused: QWidget | None) -> bool:
             return False
         return event.key() in MOVING or event.key() in FILLING_IN
     return isinstance(focused, QAbstractItemView) and event.key() in MOVING
+
+
+def claim(event: QEvent, keys: Container[int]) -> bool:
+    """Keep these keys for a widget, where the window's own would come first. True if it did."""
+    asked = event.type() == QEvent.Type.ShortcutOverride
+    if asked and isinstance(event, QKeyEvent) and event.key() in keys:
+        event.accept()
+        return True
+    return False
 
 
 def focus_first(area: QWidget) -> bool:

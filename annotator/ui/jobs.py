@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from annotator.errors import AnnotatorError, Cancelled
+from annotator.errors import AnnotatorError, Cancelled, cause_of
 from annotator.progress import Progress
 
 Result = TypeVar("Result")
@@ -117,7 +117,5 @@ class Jobs(QObject):
 def _explained(job: Job, error: Exception) -> AnnotatorError:
     if isinstance(error, AnnotatorError):
         return error
-    if isinstance(error, MemoryError):
-        return AnnotatorError(f"{job.title} failed: the computer ran out of memory.")
     traceback.print_tb(error.__traceback__)  # without the message, which may quote a label
-    return AnnotatorError(f"{job.title} failed: {error} ({type(error).__name__}).")
+    return AnnotatorError(f"{job.title} did not finish. {cause_of(error)}")

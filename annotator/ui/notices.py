@@ -9,6 +9,13 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from annotator.ui.controls import button, column, label, row
 
+Choices = dict[str, Callable[[], object]]
+
+
+def showing(path: Path, text: str = "Show the folder") -> Choices:
+    """A notice's button that hands a file or folder to the system."""
+    return {text: lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path))}
+
 
 class Notices(QWidget):
     def __init__(self, attempt: Callable[[Callable[[], object]], None]) -> None:
@@ -47,9 +54,7 @@ class Notices(QWidget):
         self._column.addWidget(frame)
 
     def post_written(self, topic: str, path: Path) -> None:
-        folder = QUrl.fromLocalFile(path.parent)
-        choices = {"Show the folder": lambda: QDesktopServices.openUrl(folder)}
-        self.post(topic, f"Saved as {path}", choices=choices)
+        self.post(topic, f"Saved as {path}", choices=showing(path.parent))
 
     def dismiss(self, topic: str) -> None:
         if frame := self._frames.pop(topic, None):

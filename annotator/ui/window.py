@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QPushButton, QStackedWid
 
 from annotator.ui import preferences
 from annotator.ui.actions import Action, Commands
+from annotator.ui.analysing import Analysing
 from annotator.ui.controls import column, holding
 from annotator.ui.docks import Docks
-from annotator.ui.focus import belongs_to_control
+from annotator.ui.focus import ENTER_KEYS, belongs_to_control
 from annotator.ui.jobs import Jobs
 from annotator.ui.keeping.keeping import Keeping
 from annotator.ui.notices import Notices
@@ -30,6 +31,7 @@ class Window(QMainWindow):
         super().__init__()
         self.workspace = workspace = Workspace(self)
         self.jobs = Jobs(self, self.report)
+        self.analysing = Analysing(workspace, self.jobs)
         self.commands = Commands(self, lambda: workspace.is_open, self.report)
         self.notices = Notices(self.commands.attempt)
         self.player = Player(self)
@@ -68,6 +70,11 @@ class Window(QMainWindow):
     def show_panel(self, dock: QDockWidget) -> None:
         self.docks.show(dock)
 
+    def export_path(self, ending: str) -> Path:
+        """Where to propose an export: beside the session file, named after the recording."""
+        session = self.workspace.session
+        return (self.keeping.path or session.files[0].path).with_name(session.stem + ending)
+
     def say(self, text: str) -> None:
         """A passing remark in the status bar."""
         self.statusBar().showMessage(text, MESSAGE_MS)
@@ -93,10 +100,7 @@ class Window(QMainWindow):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Outside dialogs Qt presses a button only for Space, and people try Enter."""
         focused = self.focusWidget()
-        if isinstance(focused, QPushButton) and event.key() in (
-            Qt.Key.Key_Return,
-            Qt.Key.Key_Enter,
-        ):
+        if isinstance(focused, QPushButton) and event.key() in ENTER_KEYS:
             focused.click()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -178,12 +178,10 @@ class Workspace(QObject):
             half_s = max(self.view[1] - self.view[0], 1.2 * (end_s - start_s)) / 2
             self.set_view((start_s + end_s) / 2 - half_s, (start_s + end_s) / 2 + half_s)
 
-    def go_to(self, start_s: float, end_s: float, *, play: bool = False) -> None:
+    def go_to(self, start_s: float, end_s: float) -> None:
         """Select a stretch of time, and show it closely enough to work on."""
         self.select(Selection((start_s, end_s), self.selection.lane))
         self.show_closely(start_s, end_s)
-        if play:
-            self.play(start_s, end_s)
 
     def show_closely(self, start_s: float, end_s: float, view_s: float = FIRST_VIEW_S) -> None:
         """Reveal a stretch, in a view of `view_s` if the present one is over twice that."""

@@ -55,10 +55,14 @@ def detect(
 
 
 def automatic_session(
-    recording: Recording, settings: DiarizationSettings, progress: Progress = silent
+    recording: Recording,
+    settings: DiarizationSettings,
+    *,
+    channels: Sequence[int] | None = None,
+    progress: Progress = silent,
 ) -> Session:
     """A fresh diarization that is written nowhere."""
-    session = new_session(recording, settings=settings)
+    session = new_session(recording, settings=settings, channels=channels)
     return adopt(session, detect(recording, session, progress=progress))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from annotator.audio.recording import Recording
 from annotator.audio.source import Samples
 from annotator.formats import wav
+from annotator.formats.layout.choices import Layout
 from annotator.formats.source import Source
 from annotator.model import spans
 from annotator.model.annotation import Annotation, Kind
@@ -20,6 +21,7 @@ from annotator.separation.excerpt import RATE_HZ
 from annotator.separation.schemes import Scheme
 from annotator.separation.streaming import stream
 from annotator.separation.voices import Voices
+from annotator.workflow.annotated import Annotated, open_annotated
 from annotator.workflow.diarizing import automatic_session
 from annotator.workflow.importing import require_fit
 from annotator.workflow.keeping.corrections import corrected_session
@@ -42,7 +44,8 @@ def separate_to_folder(
     paths: Sequence[Path],
     out: Path,
     *,
-    annotation: Annotation | None = None,
+    annotation: Annotated | None = None,
+    layout: Layout | None = None,
     settings: DiarizationSettings | None = None,
     channels: Sequence[int] | None = None,
     scheme: Scheme = Scheme.AUTO,
@@ -50,25 +53,29 @@ def separate_to_folder(
 ) -> Separated:
     """Separate by `annotation`, or else by the corrected session, or else by diarizing first."""
     settings = settings or DiarizationSettings()
-    warnings = []
+    warnings, opening = [], part(progress, 0, 0.05)
     if annotation is None and (corrected := corrected_session(paths, out)):
-        file, session = corrected
-        annotation, channels = session.annotation, channels or session.channels
+        file, annotation = corrected
         warnings.append(f"{file} holds corrections, so it was used without diarizing again.")
-    recording, check = open_checked(paths, channels=channels, progress=part(progress, 0, 0.05))
-    require_spatial(check)
-    warnings += map(str, check.findings)
     if annotation is None:
-        session = automatic_session(recording, settings, part(progress, 0.05, 0.5))
-        annotation, progress = session.annotation, part(progress, 0.5, 1)
+        recording, check = open_checked(paths, channels=channels, progress=opening)
+        require_spatial(check)
+        session = automatic_session(recording, settings, progress=part(progress, 0.05, 0.5))
+        guide, progress = session.annotation, part(progress, 0.5, 1)
         warnings += session.doubts
     else:
-        require_fit(Source.of(annotation), recording.duration_s)
+        opened = open_annotated(
+            paths, annotation, layout=layout, channels=channels, progress=opening
+        )
+        recording, check, guide = opened.recording, opened.check, opened.annotation
+        require_spatial(check)
+        require_fit(Source.of(guide), recording.duration_s)
         progress = part(progress, 0.05, 1)
+        warnings += opened.warnings
         if settings.count:
             warnings.append("The speakers are the annotation's, not those that were asked for.")
-    written = export_tracks(recording, annotation, out, scheme=scheme, progress=progress)
-    return Separated(tuple(written), annotation, tuple(warnings))
+    written = export_tracks(recording, guide, out, scheme=scheme, progress=progress)
+    return Separated(tuple(written), guide, (*map(str, check.findings), *warnings))
 
 
 def export_tracks(

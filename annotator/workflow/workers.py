@@ -13,6 +13,8 @@ from types import ModuleType
 
 from threadpoolctl import threadpool_limits
 
+from annotator.errors import AnnotatorError
+
 _STARTING = threading.Lock()
 
 
@@ -29,6 +31,11 @@ def start_worker(target: Callable[..., None], *args: object) -> SpawnProcess:
     process = _Process(target=_run_prepared, args=(target, *args), daemon=True)
     process.start()
     return process
+
+
+def require_jobs(jobs: int | None) -> None:
+    if jobs is not None and jobs < 1:
+        raise AnnotatorError("The number of jobs must be 1 or more.")
 
 
 def usable_cores() -> int:

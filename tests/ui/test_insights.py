@@ -10,7 +10,6 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from annotator.model.annotation import Annotation
-from annotator.ui.insights import measuring
 from annotator.ui.insights.drawing import mark_box
 from annotator.ui.insights.panel import PlotsPanel
 from annotator.ui.insights.settings_dialog import SettingsDialog
@@ -27,7 +26,7 @@ def save_where_proposed(monkeypatch):
 
 @pytest.fixture
 def no_workers(monkeypatch):
-    monkeypatch.setattr(measuring, "WORKERS", 0)
+    monkeypatch.setattr("annotator.ui.analysing.WORKERS", 0)
 
 
 def finish(qtbot, window):

@@ -13,6 +13,7 @@ from annotator.formats.source import SeveralRecordings, Source
 from annotator.model.annotation import Annotation
 from annotator.progress import Progress
 from annotator.ui.compare.mapping_dialog import MappingDialog
+from annotator.ui.questions import file_filter
 from annotator.ui.window import Window
 from annotator.ui.wording import counted
 from annotator.workflow.importing import import_into, require_fit
@@ -23,12 +24,11 @@ Opened = Callable[[Annotation, bool], None]
 
 def ask_for_files(window: Window, title: str) -> list[Path]:
     folder = window.workspace.session.files[0].path.parent
-    patterns = " ".join(f"*{suffix}" for each in FORMATS for suffix in each.suffixes)
     names, _ = QFileDialog.getOpenFileNames(
         window,
         f"{title} (one file, or a file per speaker)",
         str(folder),
-        f"Annotations ({patterns})",
+        file_filter("Annotations", (suffix for each in FORMATS for suffix in each.suffixes)),
     )
     return list(map(Path, names))
 

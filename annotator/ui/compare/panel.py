@@ -123,10 +123,8 @@ class ComparePanel(QScrollArea):
 
     def _save(self) -> None:
         if comparison := self._comparison():
-            first = self._window.workspace.session.files[0].path
-            save_figures(
-                self._window, {first.stem: comparison}, first.with_suffix(".agreement.csv")
-            )
+            proposed = self._window.export_path(".agreement.csv")
+            save_figures(self._window, {self._window.workspace.session.stem: comparison}, proposed)
 
     def _update(self) -> None:
         outcome, comparison = self.comparer.outcome, self._comparison()

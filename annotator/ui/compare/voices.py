@@ -1,9 +1,5 @@
 """The vocal measures of both sides, kept up to date once they were asked for."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QObject, Signal
 
 from annotator.errors import AnnotatorError
@@ -13,9 +9,6 @@ from annotator.ui.jobs import Job
 from annotator.ui.window import Window
 from annotator.workflow.comparing.comparison import Comparison
 
-if TYPE_CHECKING:
-    from annotator.workflow.features.analyser import Analyser
-
 
 class Voices(QObject):
     changed = Signal()
@@ -23,7 +16,6 @@ class Voices(QObject):
     def __init__(self, window: Window, comparer: Comparer) -> None:
         super().__init__(comparer)
         self._window, self._comparer = window, comparer
-        self._analyser: Analyser | None = None
         self._job: Job | None = None
         self.measured: Comparison | None = None
         """The present comparison with its voices, once they are measured."""
@@ -36,12 +28,11 @@ class Voices(QObject):
 
     def measure(self, *, quiet: bool = False) -> None:
         from annotator.workflow.comparing.voices import with_voices
-        from annotator.workflow.features.analyser import Analyser
 
         outcome, recording = self._comparer.outcome, self._window.workspace.recording
         if outcome is None:
             return
-        analyser = self._analyser = self._analyser or Analyser()
+        analyser = self._window.analysing.analyser
 
         def work(progress: Progress) -> Comparison:
             return with_voices(
@@ -52,8 +43,7 @@ class Voices(QObject):
                 progress=progress,
             )
 
-        if self._job:
-            self._job.cancel()
+        self._stop()
         self._job = self._window.jobs.start(
             "Measuring voices", work, self._done, failed=self._failed, quiet=quiet
         )
@@ -61,7 +51,7 @@ class Voices(QObject):
     def _follow(self) -> None:
         quiet, self.measured = self.measured is not None, None
         if not self._comparer.active:
-            self._release()
+            self._stop()
         elif self.wanted:
             self.measure(quiet=quiet)
 
@@ -70,14 +60,9 @@ class Voices(QObject):
         self.changed.emit()
 
     def _failed(self, error: AnnotatorError) -> None:
-        self._release()
+        self._stop()
         self._window.report(str(error))
 
-    def _release(self) -> None:
+    def _stop(self) -> None:
         if self._job:
             self._job.cancel()
-        if analyser := self._analyser:
-            self._analyser = None
-            self._window.jobs.start(
-                "Stopping", lambda _: analyser.close(), lambda _: None, quiet=True
-            )

@@ -5,13 +5,13 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent,
 from PySide6.QtWidgets import QWidget
 
 from annotator.ui import theme
+from annotator.ui.focus import ENTER_KEYS, claim
 from annotator.ui.insights.charts import Chart
 from annotator.ui.insights.drawing import draw_chart, mark_box
 
 REACH = 10
 """How far from a mark a click still finds it."""
 STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
-CHOOSERS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class ChartView(QWidget):
@@ -66,21 +66,14 @@ class ChartView(QWidget):
         self._point_at(None)
 
     def event(self, event: QEvent) -> bool:
-        if (
-            event.type() == QEvent.Type.ShortcutOverride
-            and isinstance(event, QKeyEvent)
-            and event.key() in (*STEPS, *CHOOSERS, Qt.Key.Key_Tab)
-        ):
-            event.accept()  # these keys are the timeline's everywhere else
-            return True
-        return super().event(event)
+        return claim(event, {*STEPS, *ENTER_KEYS, Qt.Key.Key_Tab}) or super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         step = STEPS.get(Qt.Key(event.key()))
         if step and self.chart.marks:
             onward = min(step, 0) if self._current is None else self._current + step
             self._point_at(onward % len(self.chart.marks))
-        elif event.key() in CHOOSERS:
+        elif event.key() in ENTER_KEYS:
             self._choose()
         else:
             super().keyPressEvent(event)

@@ -14,10 +14,7 @@ from annotator.progress import Progress
 from annotator.ui import preferences
 from annotator.ui.jobs import Job
 from annotator.ui.window import Window
-from annotator.workflow.features.analyser import Analyser
 
-WORKERS = 2
-"""More would be quicker only the first time, and they stay while the recording is open."""
 WATCHED_DELAY_MS = 400
 UNWATCHED_DELAY_MS = 10_000
 """Measuring ahead, once editing rests, is what makes the first export quick."""
@@ -31,11 +28,14 @@ class Measuring(QObject):
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)
-        self._jobs, self._workspace = window.jobs, window.workspace
+        self._jobs, self._workspace, self._analysing = (
+            window.jobs,
+            window.workspace,
+            window.analysing,
+        )
         self.settings = _remembered()
         self.tables: Tables | None = None
         self.problem = ""
-        self.analyser = Analyser(WORKERS, yielding=True)
         self._watched = False
         self._measured: tuple[object, ...] = ()
         self._refreshing: Job | None = None
@@ -83,7 +83,7 @@ class Measuring(QObject):
 
     def _work(self) -> Callable[[Progress], Tables]:
         recording, session = self._workspace.recording, self._workspace.session
-        settings, analyser = self.settings, self.analyser
+        settings, analyser = self.settings, self._analysing.analyser
         ready = self.tables if self._measured == self._state() else None
 
         def work(progress: Progress) -> Tables:
@@ -129,10 +129,6 @@ class Measuring(QObject):
 
     def _release(self) -> None:
         self._timer.stop()
-        old, self.analyser = self.analyser, Analyser(WORKERS, yielding=True)
-        self._jobs.start(
-            "Stopping", lambda _: old.close(), lambda _: None, quiet=True, outlives_recording=True
-        )
         self.settings = _remembered()
         self._adopt((), None, "")
 

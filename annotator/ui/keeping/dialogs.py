@@ -1,35 +1,22 @@
 """Putting the questions of opening and saving to the user."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QEventLoop, QObject, Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from annotator.audio.recording import AUDIO_SUFFIXES
 from annotator.errors import Cancelled
 from annotator.formats.session_file import SESSION_SUFFIX
 from annotator.model.session import RecordingFile
+from annotator.ui.questions import ask, file_filter
 from annotator.workflow.keeping.questions import Choice, Question
 
 T = TypeVar("T")
-
-
-def ask(window: QWidget, title: str, text: str, choices: Sequence[str]) -> str | None:
-    """The choice that was clicked, or None for Cancel. Enter takes the first."""
-    box = QMessageBox(QMessageBox.Icon.Warning, title, f"{title}.\n\n{text}", parent=window)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    buttons = [box.addButton(choice, QMessageBox.ButtonRole.ActionRole) for choice in choices]
-    box.addButton(QMessageBox.StandardButton.Cancel if choices else QMessageBox.StandardButton.Ok)
-    if buttons:
-        box.setDefaultButton(buttons[0])
-    box.exec()
-    clicked = box.clickedButton()
-    box.deleteLater()
-    return next((c for c, button in zip(choices, buttons, strict=True) if button is clicked), None)
 
 
 def ask_session_path(window: QWidget, suggestion: Path) -> Path | None:
@@ -71,8 +58,7 @@ class Dialogs(QObject):
         )
 
     def locate(self, file: RecordingFile) -> Path:
-        patterns = " ".join(f"*{suffix}" for suffix in sorted(AUDIO_SUFFIXES))
-        kinds = f"Recordings ({patterns});;All files (*)"
+        kinds = f"{file_filter('Recordings', sorted(AUDIO_SUFFIXES))};;All files (*)"
         start = next(
             (folder for folder in file.path.parents if os.path.lexists(folder)), Path.home()
         )

@@ -13,8 +13,9 @@ from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats.session_file import session_path
 from annotator.model.session import Session
 from annotator.ui.controls import label
-from annotator.ui.keeping.dialogs import Dialogs, ask, ask_session_path
+from annotator.ui.keeping.dialogs import Dialogs, ask_session_path
 from annotator.ui.notices import Notices
+from annotator.ui.questions import ask
 from annotator.workflow.keeping.autosave import Autosave
 from annotator.workflow.keeping.finding import AlreadyOpen, Opening, open_work
 from annotator.workflow.keeping.places import places_of, user_data_folder

@@ -31,9 +31,7 @@ class Exporter(QObject):
         return self._written is self._workspace.annotation
 
     def _export(self, form: Format) -> None:
-        session = self._workspace.session
-        folder = (self._window.keeping.path or session.files[0].path).parent
-        proposed = folder / f"{session.stem}{form.suffixes[0]}"
+        session, proposed = self._workspace.session, self._window.export_path(form.suffixes[0])
         if path := ask_save_path(self._window, "Export", proposed, form.name, form.suffixes):
             annotation = self._workspace.annotation
             self._window.jobs.start(

@@ -11,6 +11,7 @@ from annotator.formats.session_file import SESSION_SUFFIX
 from annotator.ui import preferences
 from annotator.ui.actions import Action
 from annotator.ui.opening import Opener
+from annotator.ui.questions import file_filter
 from annotator.ui.window import Window
 from annotator.ui.wording import isolated, shortened
 
@@ -54,12 +55,12 @@ def recent_title(paths: Sequence[Path]) -> str:
 
 
 def _ask_recording(window: Window) -> list[Path]:
-    patterns = " ".join(f"*{suffix}" for suffix in (*sorted(AUDIO_SUFFIXES), SESSION_SUFFIX))
+    kinds = file_filter("Recordings and sessions", [*sorted(AUDIO_SUFFIXES), SESSION_SUFFIX])
     folder = next((str(paths[0].parent) for paths in preferences.recent()), str(Path.home()))
     names, _ = QFileDialog.getOpenFileNames(
         window,
         "Open a recording: choose all of its files",
         folder,
-        f"Recordings and sessions ({patterns});;All files (*)",
+        f"{kinds};;All files (*)",
     )
     return sorted(map(Path, names))

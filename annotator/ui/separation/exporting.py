@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog
 
 from annotator.progress import Progress
 from annotator.ui.actions import Action
+from annotator.ui.notices import showing
 from annotator.ui.window import Window
 
 
@@ -39,11 +38,10 @@ def _export(window: Window) -> None:
         return export_tracks(recording, annotation, Path(folder), progress=progress)
 
     def done(paths: list[Path]) -> None:
-        url = QUrl.fromLocalFile(folder)
         window.notices.post(
             "tracks",
             f"Saved {', '.join(path.name for path in paths)} in {Path(folder)}",
-            choices={"Show the folder": lambda: QDesktopServices.openUrl(url)},
+            choices=showing(Path(folder)),
         )
 
     window.jobs.start("Exporting the tracks", work, done, outlives_recording=True)

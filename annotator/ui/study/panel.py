@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QUrl, Signal
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QSizePolicy, QWidget
 
 from annotator.errors import AnnotatorError
 from annotator.progress import Progress
 from annotator.ui.controls import button, column, label, row
 from annotator.ui.jobs import Job
+from annotator.ui.notices import showing
 from annotator.ui.study.recordings import Recordings
 from annotator.ui.window import Window
 from annotator.workflow.study.entries import Entry, Study
@@ -118,12 +118,11 @@ class StudyPanel(QWidget):
         def done(result: tuple[Study, Outcome]) -> None:
             study, outcome = result
             self._show((study, settings, [Surveyed.of(*each) for each in outcome.results]))
-            folder = QUrl.fromLocalFile(study.out)
             self._window.notices.post(
                 "study",
                 f"{outcome.summary} The results are in {study.out}.",
                 warning=bool(outcome.failures),
-                choices={"Show the Folder": lambda: QDesktopServices.openUrl(folder)},
+                choices=showing(study.out),
             )
 
         self._window.notices.dismiss("study")

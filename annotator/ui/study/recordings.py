@@ -6,13 +6,13 @@ from PySide6.QtCore import QEvent, QModelIndex, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTreeView
 
+from annotator.ui.focus import ENTER_KEYS, claim
 from annotator.ui.study.table import COLUMNS, DOUBT, StudyTable
 from annotator.ui.window import Window
 from annotator.workflow.study.standing import standing_of
 from annotator.workflow.study.survey import Surveyed, files_to_open
 
 FOLLOWING_MS = 400
-OPENING_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class Recordings(QTreeView):
@@ -38,15 +38,10 @@ class Recordings(QTreeView):
             self.setColumnHidden(index, not any(map(column.text, rows)))
 
     def event(self, event: QEvent) -> bool:
-        """Enter is also one of the window's keys, which would otherwise come first."""
-        asked = event.type() == QEvent.Type.ShortcutOverride
-        if asked and isinstance(event, QKeyEvent) and event.key() in OPENING_KEYS:
-            event.accept()
-            return True
-        return super().event(event)
+        return claim(event, ENTER_KEYS) or super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in OPENING_KEYS and self.currentIndex().isValid():
+        if event.key() in ENTER_KEYS and self.currentIndex().isValid():
             self._open(self.currentIndex())
         else:
             super().keyPressEvent(event)

@@ -22,7 +22,7 @@ class ActivityRow(Row):
     def __init__(self, detection: Detection | None, annotation: Annotation) -> None:
         self._places = {tier.name: place for place, tier in enumerate(annotation.speakers)}
         self._detection = detection
-        strips = len(detection.activity) if detection else 2
+        strips = max(len(detection.activity), 1) if detection else 2
         self.least_height, self.usual_height = max(12 * strips, 28), 30 * strips
 
     def paint(self, frame: Frame) -> None:
@@ -32,9 +32,10 @@ class ActivityRow(Row):
             return
         activity = self._detection.activity
         at = (axis.column_times_s / self._detection.hop_s).astype(int)
-        strip = self.height // len(activity)
+        strip = self.height // max(len(activity), 1)
         heights = np.linspace(1, 0, round((strip - 3) * axis.density) + 2)[1:-1, None]
-        for index, chances in enumerate(activity[:, np.minimum(at, activity.shape[1] - 1)]):
+        for index, whole in enumerate(activity):
+            chances = whole.take(at, mode="clip")
             place = self._places.get(self._detection.names[index], index)
             colours = [theme.surface, mix(theme.speaker(place), theme.surface, 0.7)]
             band = axis.band(self.top + index * strip + 2, strip - 3)

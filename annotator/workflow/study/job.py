@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from annotator.audio.check import RecordingCheck
 from annotator.audio.recording import Recording
-from annotator.errors import AnnotatorError, Cancelled
+from annotator.errors import AnnotatorError, Cancelled, cause_of
 from annotator.formats.session_file import read_session
 from annotator.model.annotation import Annotation, Kind, default_name
 from annotator.progress import Progress, part
@@ -69,7 +69,7 @@ def work(job: Job, progress: Progress) -> Receipt:
     except Cancelled:
         raise
     except Exception as error:
-        receipt = failure(_cause(error), check.findings if check else ())
+        receipt = failure(cause_of(error), check.findings if check else ())
         with suppress(AnnotatorError):
             write_record(receipt, entry.result(RECEIPT))
     return receipt
@@ -143,11 +143,3 @@ def _with_names(annotation: Annotation, names: tuple[str, ...]) -> Annotation:
         for tier in annotation.tiers
     )
     return replace(annotation, tiers=tuple(tiers))
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, AnnotatorError | OSError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "The computer ran out of memory."
-    return f"It failed unexpectedly: {error} ({type(error).__name__})."

@@ -19,7 +19,7 @@ from annotator.workflow.study.settings import RUN_FILE, LastRun, StudySettings
 from annotator.workflow.study.stacking import stack
 from annotator.workflow.study.standing import Status
 from annotator.workflow.study.summary import write_summary
-from annotator.workflow.workers import usable_cores
+from annotator.workflow.workers import require_jobs, usable_cores
 
 JOB_MEMORY_GB = 1.0
 FREE_MEMORY_SHARE = 0.75
@@ -102,8 +102,7 @@ def run_study(
 
 def worker_count(jobs: int | None, memory_gb: float | None) -> int:
     """As many as asked for, or as there are cores, but no more than the memory budget holds."""
-    if jobs is not None and jobs < 1:
-        raise AnnotatorError("The number of jobs must be 1 or more.")
+    require_jobs(jobs)
     if memory_gb is None:
         memory_gb = FREE_MEMORY_SHARE * psutil.virtual_memory().available / 1e9
     elif not memory_gb >= JOB_MEMORY_GB:

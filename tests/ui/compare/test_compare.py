@@ -105,7 +105,6 @@ def test_corrections_compare_with_the_automatic_result(opened, qtbot):
 
 
 def test_vocal_measures_and_saving(opened, panel, qtbot, tmp_path, monkeypatch):
-    monkeypatch.setattr("annotator.workflow.features.analyser.usable_cores", lambda: 0)
     panel.measure.click()
     qtbot.waitUntil(lambda: "Median pitch" in panel.figures.text(), timeout=30000)
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out"), ""))
