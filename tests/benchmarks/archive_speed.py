@@ -1,0 +1,77 @@
+"""What a large, finished study costs to open and to bring up to date.
+
+    python tests/benchmarks/archive_speed.py RECORDING [--recordings 100 1000]
+
+The recording is worked through once, and its results are copied to make the archive. There are 20
+sessions to a dyad, and five therapists share all the dyads, so their baselines grow with the study.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from batch_scaling import batch
+
+from annotator.formats.session_file import read_session, write_session
+from annotator.workflow.keeping.relinking import relinked
+from annotator.workflow.study.discovery import find_study
+from annotator.workflow.study.receipt import RECEIPT, read_receipt, stamps_of
+from annotator.workflow.study.records import write_record
+from annotator.workflow.study.settings import StudySettings
+from annotator.workflow.study.survey import reopen_study, survey
+
+
+def make_study(recording, count, folder):
+    rows = ["file,dyad,session,speakers,people"]
+    for index in range(count):
+        dyad, session = divmod(index, 20)
+        link = folder / f"dyad-{dyad}" / f"week-{session + 1}" / recording.name
+        link.parent.mkdir(parents=True)
+        link.symlink_to(recording.resolve())
+        people = f"C{dyad}|T{dyad % 5}"
+        rows.append(f"{link.relative_to(folder)},{dyad},{session + 1},client|therapist,{people}")
+    (folder / "manifest.csv").write_text("\n".join(rows), encoding="utf-8")
+
+
+def copy_results(model, entry):
+    receipt = read_receipt(model)
+    entry.out.mkdir(parents=True)
+    for name in receipt.written:
+        os.link(model.out / name, entry.out / name)
+    session = relinked(read_session(model.result("session.json")), entry.paths)
+    write_session(session, entry.result("session.json"))
+    write_record(replace(receipt, stamps=stamps_of(entry, StudySettings())), entry.result(RECEIPT))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("recording", type=Path)
+    parser.add_argument("--recordings", type=int, nargs="+", default=[100, 1000])
+    args = parser.parse_args()
+    cores = os.cpu_count()
+    with tempfile.TemporaryDirectory() as scratch:
+        make_study(args.recording, 1, first := Path(scratch, "first"))
+        batch(first, first / "out", 1)
+        (model,) = find_study(first, first / "out").entries
+        print("recordings  listing s  stacking s  main MB  all MB  seconds again")
+        for count in args.recordings:
+            folder, out = Path(scratch, f"study-{count}"), Path(scratch, f"out-{count}")
+            make_study(args.recording, count, folder)
+            for entry in find_study(folder, out).entries:
+                copy_results(model, entry)
+            started_s = time.perf_counter()
+            survey(*reopen_study(folder, out))
+            listing_s = time.perf_counter() - started_s
+            seconds, main_mb, all_mb = batch(folder, out, cores)
+            print(
+                f"{count:10}{listing_s:11.1f}{seconds:12.1f}{main_mb:9.0f}{all_mb:8.0f}"
+                f"{batch(folder, out, cores)[0]:15.1f}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
