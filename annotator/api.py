@@ -148,10 +148,11 @@ def compare(reference: Annotated, other: Annotated, scoring: Scoring | None = No
 
 
 def convert(
-    source: Paths, target: Path | str, *, layout: Layout | None = None, overwrite: bool = False
+    source: Annotated, target: Path | str, *, layout: Layout | None = None, overwrite: bool = False
 ) -> None:
-    """Write an annotation file in the format that the target's extension names."""
-    _warn(converting.convert(source, target, layout=layout, overwrite=overwrite))
+    """Write an annotation in the format that the target's extension names."""
+    given = source.annotation if isinstance(source, Session) else source
+    _warn(converting.convert(given, target, layout=layout, overwrite=overwrite))
 
 
 def read_session(path: Path | str) -> Session:

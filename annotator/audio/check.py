@@ -58,7 +58,7 @@ def check_recording(
                     "Give each person a lapel microphone, or set the microphones further apart.",
                 )
             )
-    findings += channel_faults(heard, {row: channels[row] for row in rows})
+    findings += channel_faults(recording, heard, rows)
     usable = channels if chosen and len(rows) > 1 else tuple(channels[row] for row in rows)
     return RecordingCheck(usable, tuple(findings))
 

@@ -44,14 +44,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from annotator.workflow.study.discovery import find_study
+    from annotator.workflow.study.last_run import read_last_run
     from annotator.workflow.study.running import run_study
-    from annotator.workflow.study.settings import StudySettings
+    from annotator.workflow.study.settings import StudySettings, changes
     from annotator.workflow.study.summary import SUMMARY
 
     settings = StudySettings(options.diarization_settings(args), measure_settings(args))
     study = find_study(args.folder, args.out, manifest=args.manifest)
     if study.manifest:
         warn(f"{e.name} is not in the manifest." for e in study.entries if not e.listing.files)
+    if (last := read_last_run(study.out)) and last.settings != settings:
+        earlier = changes(last.settings, settings)
+        warn([f"This run replaces tables that had other settings: {earlier}."])
     with terminal_progress() as progress:
         outcome = run_study(
             study,

@@ -1,8 +1,10 @@
 """Choosing the command, and turning its failure into one plain message."""
 
 import argparse
+import os
 import sys
 from collections.abc import Callable
+from difflib import get_close_matches
 from importlib import import_module
 
 from annotator.errors import AnnotatorError, cause_of
@@ -33,6 +35,8 @@ def run(argv: list[str], open_window: Callable[[list[str]], int]) -> int:
         if argv and argv[0] in COMMANDS:
             _run_command(argv[0], argv[1:])
             return 0
+        if argv and argv[0].isalpha() and argv[0] != "demo" and not os.path.lexists(argv[0]):
+            _suggest(argv[0])
         return open_window(_window_parser().parse_args(argv).paths)
     except (AnnotatorError, OSError, MemoryError) as error:
         print(f"annotator: {cause_of(error)}", file=sys.stderr)
@@ -40,6 +44,12 @@ def run(argv: list[str], open_window: Callable[[list[str]], int]) -> int:
     except KeyboardInterrupt:
         print("annotator: Interrupted.", file=sys.stderr)
         return 130
+
+
+def _suggest(word: str) -> None:
+    """A mistyped command would otherwise be taken for a recording."""
+    if close := get_close_matches(word.lower(), [*COMMANDS, "demo"], 1):
+        raise AnnotatorError(f"There is no command or file “{word}”. Did you mean {close[0]}?")
 
 
 def _run_command(name: str, argv: list[str]) -> None:

@@ -24,7 +24,12 @@ def about_speakers(found: Found, settings: DiarizationSettings) -> list[str]:
     ]
     if speakers.one_too_many > (CLOSE_CALL if settings.count is None else 0.5):
         doubts.append("Two speakers sit and sound much alike, so they may be one person.")
-    if speakers.one_too_few > (CLOSE_CALL if settings.count is None else 0.5):
+    if settings.count == 1 and speakers.one_too_few > 0.5:
+        doubts.append(
+            "Only one speaker was asked for, but there seem to be more. "
+            "Give their number, or their names with commas between them."
+        )
+    elif speakers.one_too_few > (CLOSE_CALL if settings.count is None else 0.5):
         doubts.append(
             "One speaker is heard from two places, so there may be one more person. "
             "If so, give the number of speakers and diarize again."

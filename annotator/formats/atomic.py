@@ -40,6 +40,15 @@ def write_bytes(path: Path, content: bytes) -> None:
         partial.write_bytes(content)
 
 
+def make_folder(folder: Path) -> None:
+    """Make sure of a place for results before the work on them starts."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = "it is a file, not a folder" if folder.is_file() else error.strerror or error
+        raise AnnotatorError(f"Cannot write in {folder}: {cause}.") from error
+
+
 def remove_partials(path: Path) -> None:
     """Delete what writers of `path` left behind when they were killed."""
     with suppress(OSError):

@@ -7,7 +7,10 @@ from pathlib import Path
 
 from annotator.errors import AnnotatorError
 from annotator.formats.spreadsheet import read_rows
+from annotator.formats.times import read_range
+from annotator.measures.settings import MeasureSettings
 from annotator.model.settings import DiarizationSettings
+from annotator.model.spans import Span
 
 HEADINGS = {
     "files": ("file", "filename", "filepath", "audiofile", "path", "recording"),
@@ -31,6 +34,8 @@ class Listing:
     """An ID for each of `names`, which identifies a person in every dyad of the study."""
     others: tuple[tuple[str, str], ...] = ()
     """The heading and value of each further column."""
+    window: Span | None = None
+    """The part to analyse, from the further column `analysis_window`."""
 
 
 def read_manifest(path: Path) -> tuple[Listing, ...]:
@@ -81,7 +86,7 @@ def _listings(rows: list[list[str]]) -> list[Listing]:
 
 
 def _columns(header: list[str]) -> dict[str, list[int]]:
-    plain = [re.sub(r"[\W_]", "", heading.casefold()) for heading in header]
+    plain = [*map(_plain, header)]
     columns = {}
     for field, headings in HEADINGS.items():
         ending = "" if field in ("dyad", "session") else r"(s|\d+)?"
@@ -91,6 +96,10 @@ def _columns(header: list[str]) -> dict[str, list[int]]:
         )
         columns[field] = next(filter(None, found), [])[: None if ending else 1]
     return columns
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
 
 
 def _split(cell: str, separators: str) -> tuple[str, ...]:
@@ -103,12 +112,26 @@ def _joined(rows: list[Listing]) -> Listing:
         names = _in_order([row.names for row in rows])
         people = _in_order([row.people for row in rows])
         DiarizationSettings(names=names)
+        if people and not names:
+            raise AnnotatorError(
+                "“people” gives IDs, so a column “speakers” must give their names."
+            )
         if people and len({person.casefold() for person in people}) != len(names):
             raise AnnotatorError("Each speaker needs one ID of their own under “people”.")
         others = tuple(map(_agreed, zip(*(row.others for row in rows), strict=True)))
+        window = _window(others)
     except AnnotatorError as error:
         raise AnnotatorError(f"see {', '.join(files)}. {error}") from error
-    return Listing(files, rows[0].dyad, rows[0].session, names, people, others)
+    return Listing(files, rows[0].dyad, rows[0].session, names, people, others, window)
+
+
+def _window(others: tuple[tuple[str, str], ...]) -> Span | None:
+    for heading, value in others:
+        if value and _plain(heading) == "analysiswindow":
+            start_s, end_s = read_range(value)
+            MeasureSettings(start_s=start_s, end_s=end_s)
+            return start_s, end_s
+    return None
 
 
 def _in_order(lists: list[tuple[str, ...]]) -> tuple[str, ...]:

@@ -71,7 +71,7 @@ def read_content(path: Path) -> bytes:
 def encode_session(session: Session, path: Path, layout: SessionLayout) -> bytes:
     """The content of a session file that will lie at `path`."""
     folder = path.parent.resolve()
-    files = tuple(vars(file) | {"path": _relative(file.path, folder)} for file in session.files)
+    files = tuple(vars(file) | {"path": relative_path(file.path, folder)} for file in session.files)
     # The short parts come first, where a reader finds them.
     head = dict.fromkeys(("files", "channels", "settings", "codebook"))
     document = {"format": FORMAT_NAME, "version": FORMAT_VERSION} | head | vars(session)
@@ -100,7 +100,8 @@ def _anchored(files: tuple[RecordingFile, ...], path: Path) -> tuple[RecordingFi
     return tuple(replace(file, path=Path(os.path.normpath(folder / file.path))) for file in files)
 
 
-def _relative(file: Path, folder: Path) -> str:
+def relative_path(file: Path, folder: Path) -> str:
+    """The way from a resolved folder to a file, with `/`; absolute only on another drive."""
     file = file.parent.resolve() / file.name
     on_same_drive = file.anchor == folder.anchor
     return (Path(os.path.relpath(file, folder)) if on_same_drive else file).as_posix()

@@ -15,7 +15,7 @@ from annotator.formats.atomic import atomic_path
 from annotator.formats.names import name_key
 
 MARK = "A voice separated by annotator"
-"""The comment in every track, by which it is told from a recording."""
+"""How the comment in every track begins. The fingerprint of its recording follows."""
 LONGEST_NAME_BYTES = 255
 LONGEST_SPEAKER_BYTES = 80
 MOST_WAV_SAMPLES = 2**30 - 2**10
@@ -45,26 +45,35 @@ def _safe(name: str, most_bytes: int) -> str:
     return kept.encode()[:most_bytes].decode(errors="ignore").strip() or "_"
 
 
-def require_replaceable(paths: Iterable[Path], recording: Sequence[Path]) -> None:
-    """Refuse to write over anything but an earlier track, or over a file that is being read."""
+def require_replaceable(paths: Iterable[Path], recording: Sequence[Path], fingerprint: str) -> None:
+    """Refuse to write over anything but an earlier track of this recording."""
     for path in filter(Path.exists, paths):
         if any(map(path.samefile, recording)) or not is_track(path):
             raise AnnotatorError(
                 f"{path} already exists and may be a recording, so no track was written. "
                 "Choose another folder."
             )
+        if _comment(path) not in (MARK, f"{MARK} {fingerprint}"):
+            raise AnnotatorError(
+                f"{path} is the track of another recording with the same name, so no track was "
+                "written. Choose another folder, or delete it."
+            )
 
 
 def is_track(path: Path) -> bool:
+    return _comment(path).startswith(MARK)
+
+
+def _comment(path: Path) -> str:
     try:
         with path.open("rb") as file, soundfile.SoundFile(file) as sound:
-            return bool(sound.comment == MARK)
+            return str(sound.comment)
     except (OSError, soundfile.LibsndfileError):
-        return False
+        return ""
 
 
 def write_tracks(
-    paths: Sequence[Path], pieces: Iterable[Samples], *, rate_hz: int, length: int
+    paths: Sequence[Path], pieces: Iterable[Samples], *, rate_hz: int, length: int, fingerprint: str
 ) -> None:
     """Write row j of consecutive pieces, `length` samples in all, to path j.
 
@@ -80,7 +89,7 @@ def write_tracks(
                 for partial in partials:
                     partial.touch()  # libsndfile would not say why a folder cannot be written
                     track = soundfile.SoundFile(partial, "w", rate_hz, 1, "FLOAT", format=container)
-                    open_files.enter_context(track).comment = MARK
+                    open_files.enter_context(track).comment = f"{MARK} {fingerprint}"
                     tracks.append(track)
                 for piece in pieces:
                     for track, samples in zip(tracks, piece, strict=True):

@@ -21,25 +21,31 @@ def baseline_rows(segments: Table, speaker: str) -> Numbers:
     return rows[~np.isnan(rows).any(axis=1)]
 
 
-def arousal(rows: Numbers, baseline: Numbers) -> Numbers:
-    """From -1 to 1 for each row of measures; NaN where one is missing."""
-    if len(baseline) < SMALLEST_BASELINE:
-        return np.full(len(rows), np.nan)
-    own = _scores(baseline, baseline)
-    # Scores are centred ranks, so their plain correlation with other ranks is Spearman's.
-    mean = own.mean(axis=1, keepdims=True).round(12)
-    overall = _scores(mean, mean)
-    spread = np.linalg.norm(own, axis=0) * np.linalg.norm(overall)
-    weights = np.divide((own * overall).sum(axis=0), spread, np.zeros(3), where=spread > 0)
-    if not weights.any():
-        return np.full(len(rows), np.nan)
-    return _scores(rows, baseline) @ weights / np.abs(weights).sum()
+class Baseline:
+    """A person's usual measures, ranked once for any number of rows to be scored against."""
+
+    def __init__(self, rows: Numbers) -> None:
+        self._ordered = np.sort(np.ascontiguousarray(rows.T))
+        self._weights = np.zeros(len(INPUTS))
+        if len(rows) >= SMALLEST_BASELINE:
+            own = _scores(rows, self._ordered)
+            # Scores are centred ranks, so their plain correlation with other ranks is Spearman's.
+            mean = own.mean(axis=1, keepdims=True).round(12)
+            overall = _scores(mean, np.sort(mean.T))
+            spread = np.linalg.norm(own, axis=0) * np.linalg.norm(overall)
+            np.divide((own * overall).sum(axis=0), spread, self._weights, where=spread > 0)
+
+    def arousal(self, rows: Numbers) -> Numbers:
+        """From -1 to 1 for each row of measures; NaN where one is missing."""
+        if not self._weights.any():
+            return np.full(len(rows), np.nan)
+        return _scores(rows, self._ordered) @ self._weights / np.abs(self._weights).sum()
 
 
-def _scores(rows: Numbers, baseline: Numbers) -> Numbers:
-    """Twice each value's quantile in its column of the baseline, minus one. Ties count half."""
+def _scores(rows: Numbers, ordered: Numbers) -> Numbers:
+    """Twice each value's quantile in its row of `ordered`, minus one. Ties count half."""
     ranks = [
         np.searchsorted(known, values, "left") + np.searchsorted(known, values, "right")
-        for values, known in zip(rows.T, np.sort(baseline, axis=0).T, strict=True)
+        for values, known in zip(rows.T, ordered, strict=True)
     ]
-    return np.where(np.isnan(rows), np.nan, np.column_stack(ranks) / len(baseline) - 1)
+    return np.where(np.isnan(rows), np.nan, np.column_stack(ranks) / ordered.shape[1] - 1)

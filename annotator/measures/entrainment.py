@@ -27,8 +27,8 @@ SHUFFLES = 1000
 FEWEST_EXCHANGES = 5
 
 
-def dyads(segments: Table, turns: Table, names: list[str]) -> Table:
-    """A row for each pair of speakers."""
+def dyads(segments: Table, turns: Table, names: list[str], measures: list[str]) -> Table:
+    """A row for each pair of speakers, with columns for these keys of `MEASURES`."""
     answers = np.flatnonzero(~np.isnan(numbers(turns["latency_s"])))
     leading = np.array(turns["last_segment"], int)[answers - 1] - 1
     following = np.array(turns["first_segment"], int)[answers] - 1
@@ -43,7 +43,8 @@ def dyads(segments: Table, turns: Table, names: list[str]) -> Table:
         b_follows = is_a[leading] & is_b[following]
         theirs = b_follows | (is_b[leading] & is_a[following])
         row: dict[str, float] = {"exchanges": int(theirs.sum())}
-        for name, column in values.items():
+        for name in measures:
+            column = values[name]
             use = theirs & ~np.isnan(column[leading] + column[following])
             found = entrainment(
                 column[leading[use]], column[following[use]], b_follows[use], times_s[use]
@@ -51,7 +52,7 @@ def dyads(segments: Table, turns: Table, names: list[str]) -> Table:
             row |= {f"{name}_{key}": value for key, value in found.items()}
         rows.append(row)
     keys = entrainment(np.zeros(0), np.zeros(0), np.zeros(0, bool), np.zeros(0))
-    columns = ["exchanges", *(f"{name}_{key}" for name in MEASURES for key in keys)]
+    columns = ["exchanges", *(f"{name}_{key}" for name in measures for key in keys)]
     return as_table(
         {"speaker_a": [a for a, _ in pairs], "speaker_b": [b for _, b in pairs]}
         | {column: np.array([row[column] for row in rows]) for column in columns}

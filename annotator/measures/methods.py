@@ -17,10 +17,20 @@ def methods(tables: Tables) -> str:
             f"under {used['shortest_pause_s']:g} s bridged and segments under "
             f"{used['shortest_segment_s']:g} s removed. "
         )
+    if (checked := used.get("checked_fraction")) is not None:
+        among = (
+            f" in {used['recordings_checked']} recordings" if "recordings_checked" in used else ""
+        )
+        found += (
+            f"A person reviewed the annotation{among}, and marked, corrected or confirmed "
+            f"{checked:.0%} of all the speech. "
+        )
     scope = "Whole recordings were analysed"
     if used["window_start_s"] or used["window_end_s"]:
         end = clock(used["window_end_s"]) if used["window_end_s"] else "the end"
         scope = f"Recordings were analysed from {clock(used['window_start_s'])} to {end}"
+    if "window_" in used.get("differing_between_recordings", ""):
+        scope = "Each recording was analysed within its own time window"
     if used["excluded_by_setting"] or used.get("excluded"):
         scope += ", apart from ranges marked as excluded"
     pitch_range = used["pitch_range"]

@@ -23,6 +23,8 @@ SESSION_KEYS = (
     "analysed",
     "excluded",
     "diarization_doubts",
+    "recording_fingerprint",
+    "checked_fraction",
 )
 """What holds for one recording only, and not for a study."""
 
@@ -59,6 +61,7 @@ def provenance(
         "recording_files": "; ".join(path.name for path in recording.paths),
         "recording_s": round(recording.duration_s, 3),
         "recording_rate_hz": recording.rate_hz,
+        "checked_fraction": _checked_fraction(annotation),
         "analysed": _range(*scope.window),
         "excluded": "; ".join(
             _range(s.start_s, s.end_s) + (f" ({s.text})" if s.text else "") for s in marked
@@ -77,6 +80,15 @@ def diarization_used(session: Session | None) -> dict[str, Any]:
         "shortest_segment_s": session.settings.shortest_segment_s,
         "diarization_doubts": " ".join(session.diarization.doubts),
     }
+
+
+def _checked_fraction(annotation: Annotation) -> float | None:
+    """The share of the speech that a person confirmed or corrected; None if they touched none."""
+    segments = [segment for tier in annotation.speakers for segment in tier.segments]
+    checked_s = sum(segment.duration_s for segment in segments if segment.checked)
+    if not checked_s and not any(tier.rejected for tier in annotation.speakers):
+        return None
+    return round(checked_s / sum(segment.duration_s for segment in segments), 4)
 
 
 def _range(start_s: float, end_s: float) -> str:

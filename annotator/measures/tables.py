@@ -1,6 +1,6 @@
 """The six tables as plain values, which pandas and JSON take as they are."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,7 @@ DECIMALS = 6
 
 
 @dataclass(frozen=True)
-class Tables:
+class Tables(Mapping[str, Table]):
     tables: dict[str, Table]
     """segments, turns, silences, bins, speakers and dyads."""
     provenance: dict[str, Any]
@@ -26,6 +26,12 @@ class Tables:
 
     def __getitem__(self, name: str) -> Table:
         return self.tables[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.tables)
+
+    def __len__(self) -> int:
+        return len(self.tables)
 
 
 def cells(values: ArrayLike) -> list[Any]:

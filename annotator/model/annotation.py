@@ -12,6 +12,9 @@ import numpy as np
 
 from annotator.model.spans import Span, Spans, union
 
+DOUBTFUL_BELOW = 0.85
+"""An unchecked segment with less confidence than this waits for a person's review."""
+
 
 @dataclass(frozen=True, slots=True)
 class Segment:

@@ -58,6 +58,11 @@ class Session:
         return self.diarization.doubts if self.diarization else ()
 
     @property
+    def annotations(self) -> tuple[Annotation, ...]:
+        """Its own and any automatic one. A file that says either holds nothing more."""
+        return (self.annotation, *([self.diarization.annotation] if self.diarization else []))
+
+    @property
     def corrected(self) -> bool:
         """Whether the annotation holds a person's work, which must never be written over."""
         if self.diarization is None:

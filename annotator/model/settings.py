@@ -1,5 +1,6 @@
 """The choices that shape a diarization."""
 
+import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
@@ -36,6 +37,13 @@ class DiarizationSettings:
     shortest_segment_s: float = 0.1
 
     def __post_init__(self) -> None:
+        for name, kind in ("method", Method), ("counting", Counting):
+            if getattr(self, name) not in set(kind):
+                raise AnnotatorError(f"The {name} must be one of: {', '.join(kind)}.")
+            object.__setattr__(self, name, kind(getattr(self, name)))
+        if isinstance(self.names, str):
+            raise AnnotatorError("Give the speakers' names as a list.")
+        object.__setattr__(self, "names", tuple(self.names))
         if self.count is not None and not 1 <= self.count <= MAX_SPEAKERS:
             raise AnnotatorError(f"The number of speakers must be from 1 to {MAX_SPEAKERS}.")
         if not all(name.strip() for name in self.names):
@@ -50,9 +58,14 @@ class DiarizationSettings:
         return len(self.names) or self.speaker_count
 
     def with_speakers(self, text: str) -> Self:
-        """Takes a number, names separated by commas, or nothing to have the speakers counted."""
+        """Takes a number, names separated by commas, or nothing to have the speakers counted.
+
+        Without a comma, the names may be separated as in a manifest.
+        """
         text = text.strip()
         if text.removeprefix("-").isdecimal():
             return replace(self, speaker_count=int(text), names=())
-        names = tuple(map(str.strip, text.split(","))) if text else ()
+        names = (
+            tuple(map(str.strip, re.split("," if "," in text else "[;|]", text))) if text else ()
+        )
         return replace(self, speaker_count=None, names=names)

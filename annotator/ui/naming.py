@@ -17,10 +17,13 @@ from annotator.ui.controls import button, column, label
 from annotator.ui.icons import dot, icon
 from annotator.ui.standing import standing
 from annotator.ui.window import Window
+from annotator.ui.wording import shortened
 
 SAMPLE_S = 5.0
 SAMPLES = 8
 ROLES = ("Client", "Therapist")
+"""Offered where no study or command has given names."""
+MOST_ROLES = 4
 
 
 def clear_samples(annotation: Annotation, lane: int) -> list[Span]:
@@ -49,6 +52,7 @@ class Naming(QDialog):
         self._problem = label(role="warning", wrap=True)
         grid, colours = QGridLayout(), theme.current()
         grid.setSpacing(8)
+        offered = window.workspace.session.settings.names[:MOST_ROLES] or ROLES
         for at, (lane, field) in enumerate(self.fields.items()):
             self._listen[lane] = listen = button("Listen", partial(self._play, lane))
             listen.setCheckable(True)
@@ -57,7 +61,9 @@ class Naming(QDialog):
             listen.setEnabled(bool(annotation.tiers[lane].segments))
             field.setMinimumWidth(190)
             field.setAccessibleName(f"Name of speaker {at + 1}")
-            roles = [button(role, partial(self._choose, lane, role)) for role in ROLES]
+            roles = [
+                button(shortened(role, 16), partial(self._choose, lane, role)) for role in offered
+            ]
             mark = label()
             mark.setPixmap(dot(colours.speaker(at)).pixmap(20, 20))
             for place, widget in enumerate((mark, listen, *roles, field)):
@@ -86,6 +92,7 @@ class Naming(QDialog):
         else:
             super().accept()
             self._workspace.edit("Name Speakers", named)
+            self._workspace.named.emit()
 
     def _play(self, lane: int) -> None:
         for each, listen in self._listen.items():

@@ -34,10 +34,16 @@ class Notices(QWidget):
         warning: bool = False,
         choices: Mapping[str, Callable[[], object]] | None = None,
     ) -> None:
-        """Show a message in place of the last one on its topic. Any of its buttons dismisses it."""
+        """Show a message in place of the last one on its topic. Any of its buttons dismisses it.
+
+        Plain news also takes the place of older news, so that the timeline keeps its room.
+        """
         if self.texts.get(topic) == text and not choices:
             return
         self.dismiss(topic)
+        for other, shown in list(self._frames.items()):
+            if not (warning or _stays(other)) and shown.property("role") == "notice":
+                self.dismiss(other)
         message = label(text, wrap=True)
         message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         message.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -63,9 +69,8 @@ class Notices(QWidget):
             frame.deleteLater()
 
     def dismiss_all(self) -> None:
-        """All but the warning that work is not saved, which goes only when that is over."""
         for topic in list(self._frames):
-            if not topic.startswith("keeping"):
+            if not _stays(topic):
                 self.dismiss(topic)
 
     def _choice(self, topic: str, run: Callable[[], object]) -> Callable[[], None]:
@@ -74,3 +79,8 @@ class Notices(QWidget):
             self._attempt(run)
 
         return choose
+
+
+def _stays(topic: str) -> bool:
+    """What is said about where the work is kept goes only when it is read, or no longer true."""
+    return topic.startswith("keeping")

@@ -39,18 +39,18 @@ class Opener(QObject):
         )
 
     def open(self, paths: Sequence[Path], *, blind: bool = False, demo: bool = False) -> None:
-        """`blind` starts a new recording from empty lanes."""
+        """`blind` opens a coding from empty lanes, which is kept apart from the session."""
         window = self._window
         if self._job:
             self._job.cancel()
-        opening = window.keeping.prepare(paths, demo=demo)
+        opening = window.keeping.prepare(paths, demo=demo, blind=blind)
         if opening is None:
             return
         stored, remark = opening.session, DEMO_REMARK if demo else ""
-        if blind and stored and stored.annotation.tiers:
+        if blind:
             remark = (
-                "This recording already has a session, so that was opened. "
-                "To code it blind, choose Speakers > Start from Empty Lanes."
+                f"This coding is saved as {opening.store.places.path.name}, and feeds no study. "
+                "Compare or import it from the recording's own session."
             )
 
         def work(progress: Progress) -> tuple[Opened, Session]:
@@ -67,7 +67,7 @@ class Opener(QObject):
                 return
             self._channels = session.channels
             self._workspace.open(recording, session, check)
-            preferences.remember(paths)
+            preferences.remember([opening.store.places.path] if blind else paths)
             if remark:
                 window.notices.post("opening", remark)
             if session.diarization is None and not session.annotation.tiers:

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.model import spans
-from annotator.model.annotation import Annotation, Kind, Tier
+from annotator.model.annotation import DOUBTFUL_BELOW, Annotation, Kind, Tier
 
-DOUBTFUL_BELOW = 0.85
 TIERS_KEPT = 48
 
 

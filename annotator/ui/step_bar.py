@@ -34,8 +34,7 @@ class StepBar(QToolBar):
             signal.connect(self._show)
         window.jobs.changed.connect(self._show_job)
         workspace.opened.connect(lambda: self._note_naming(False))
-        naming = window.commands.find(STAGES["Name them"])
-        naming.triggered.connect(lambda: self._note_naming(True))
+        workspace.named.connect(lambda: self._note_naming(True))
         self._show()
 
     def _stage(self, action: str) -> QPushButton:
@@ -81,6 +80,7 @@ class StepBar(QToolBar):
 
     def _note_naming(self, offered: bool) -> None:
         self._naming_offered = offered
+        self._show()
 
     def _trigger(self, action: str) -> None:
         self._window.page.timeline.setFocus()

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QShowEvent
-from PySide6.QtWidgets import QFrame, QLabel, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
 from annotator.bundled import resource
 from annotator.ui import preferences
@@ -30,11 +30,9 @@ class Welcome(QWidget):
             "Or drop it on this window. Two lapel microphones or a microphone array let the "
             "speakers be found for you. If each microphone has its own file, choose them together."
         )
-        study = [
-            button(record.text.capitalize(), action.trigger, "link")
-            for action, record in commands.records.items()
-            if record.menu == "File" and "study" in record.text.casefold()
-        ]
+        study = button(
+            "Open a study folder…", commands.find("Open a Study Folder…").trigger, "link"
+        )
         guide = button("Read the short guide", commands.find("Guide").trigger, "link")
         self._recent = column(spacing=0)
         layout = column(
@@ -42,7 +40,7 @@ class Welcome(QWidget):
             row(self.open, self.demo, None),
             label(hint, "muted", wrap=True),
             self._recent,
-            row(guide, *study, None),
+            row(guide, study, None),
             margin=36,
             spacing=20,
         )
@@ -71,7 +69,10 @@ class Welcome(QWidget):
 
 def install(window: Window) -> None:
     welcome, workspace = Welcome(window), window.workspace
-    window.pages.addWidget(welcome)
+    scroller = QScrollArea(widgetResizable=True)
+    scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    scroller.setWidget(welcome)
+    window.pages.addWidget(scroller)
 
     def show_recording() -> None:
         window.pages.setCurrentWidget(window.page)
@@ -79,7 +80,7 @@ def install(window: Window) -> None:
         window.page.timeline.setFocus()
 
     def show_welcome() -> None:
-        window.pages.setCurrentWidget(welcome)
+        window.pages.setCurrentWidget(scroller)
         window.setWindowTitle("Annotator")
 
     workspace.opened.connect(show_recording)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QPushButton, QStackedWidget, QWidget
 
@@ -21,6 +21,9 @@ from annotator.ui.timeline.page import Page
 from annotator.ui.workspace import Workspace
 
 MESSAGE_MS = 6000
+LEAST_CENTRE = QSize(400, 180)
+"""Notices and panels squeeze the page, rather than push the window off a laptop's screen."""
+COMMAND_KEYS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 
 
 class Window(QMainWindow):
@@ -44,7 +47,8 @@ class Window(QMainWindow):
         self.pages.addWidget(self.page)
         layout = column(self.notices, spacing=0)
         layout.addWidget(self.pages, 1)
-        self.setCentralWidget(holding(layout))
+        self.setCentralWidget(centre := holding(layout))
+        centre.setMinimumSize(LEAST_CENTRE)
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setWindowTitle("Annotator")
@@ -102,6 +106,8 @@ class Window(QMainWindow):
         focused = self.focusWidget()
         if isinstance(focused, QPushButton) and event.key() in ENTER_KEYS:
             focused.click()
+        elif event.text().isalpha() and not event.modifiers() & COMMAND_KEYS:
+            self.page.inspector.take_letter(event.text())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -42,6 +42,8 @@ class Workspace(QObject):
     play_requested = Signal(float, float)
     decided = Signal()
     """A person accepted, reassigned or deleted the selected segments."""
+    named = Signal()
+    """A person named the speakers, or chose to keep their names."""
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)

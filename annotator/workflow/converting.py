@@ -16,19 +16,27 @@ from annotator.formats.annotations import (
 from annotator.formats.atomic import write_text
 from annotator.formats.layout.choices import Layout, require_applicable
 from annotator.formats.source import Source
-from annotator.model.annotation import Kind
+from annotator.model.annotation import Annotation, Kind
 
 
 def convert(
-    sources: Paths, target: Path | str, *, layout: Layout | None = None, overwrite: bool = False
+    sources: Annotation | Paths,
+    target: Path | str,
+    *,
+    layout: Layout | None = None,
+    overwrite: bool = False,
 ) -> list[str]:
     """Write the annotation in the target's format, and return warnings of what that cannot hold.
 
     A target that exists and says something else is replaced only with `overwrite`.
     """
-    paths, target, layout = annotations.as_paths(sources), Path(target), layout or Layout()
+    target, layout = Path(target), layout or Layout()
     annotations.writer_of(target)
-    source = _laid_out(paths, target, layout)
+    if isinstance(sources, Annotation):
+        paths, source = [], format_of(target).lay_out(sources)
+    else:
+        paths = annotations.as_paths(sources)
+        source = _laid_out(paths, target, layout)
     recording = layout.recording_id or annotations.annotation_stem(
         paths[0] if len(paths) == 1 else target
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from annotator.errors import AnnotatorError
 from annotator.formats.source import Source
 from annotator.measures.scope import require_within
-from annotator.model.annotation import SPEECH, Annotation, Kind
+from annotator.model.annotation import SPEECH, Annotation, Kind, Segment, Tier
 from annotator.model.edits import lanes, splicing
 from annotator.model.session import Session
 from annotator.model.settings import MAX_SPEAKERS
@@ -14,6 +14,32 @@ from annotator.model.settings import MAX_SPEAKERS
 def require_fit(source: Source, duration_s: float) -> None:
     """Only the labels count: a time axis may well be longer than the recording."""
     require_within(Source.around(source.tiers).end_s, duration_s)
+
+
+def with_edits(session: Session, edited: Annotation) -> Session:
+    """The session as its export was edited elsewhere. Only what changed there becomes checked."""
+    require_fit(Source.of(edited), session.annotation.end_s)
+    before = session.annotation.speakers
+    if {tier.name for tier in before} & {tier.name for tier in edited.speakers}:
+        origins = {tier.name: tier for tier in before}
+    else:
+        origins = {new.name: old for new, old in zip(edited.speakers, before, strict=False)}
+    tiers = tuple(
+        _edited(origins.get(tier.name, Tier("")), tier) if tier.kind is Kind.SPEAKER else tier
+        for tier in edited.tiers
+    )
+    result = import_into(session, replace(edited, tiers=tiers), checked=False)
+    same_people = [tier.name for tier in before] == [tier.name for tier in edited.speakers]
+    return replace(result, settings=session.settings) if same_people else result
+
+
+def _edited(old: Tier, new: Tier) -> Tier:
+    def content(segment: Segment) -> tuple[float, float, str]:
+        return round(segment.start_s, 6), round(segment.end_s, 6), segment.text
+
+    untouched = {content(segment): segment for segment in old.segments}
+    segments = [untouched.get(content(each), each) for each in splicing.checked(new.segments)]
+    return splicing.spliced(replace(old, name=new.name), range(len(old.segments)), segments)
 
 
 def import_into(session: Session, imported: Annotation, *, checked: bool) -> Session:

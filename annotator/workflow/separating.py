@@ -1,7 +1,7 @@
 """Writing a track per speaker."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +9,14 @@ import numpy as np
 
 from annotator.audio.recording import Recording
 from annotator.audio.source import Samples
+from annotator.errors import AnnotatorError
 from annotator.formats import wav
 from annotator.formats.layout.choices import Layout
+from annotator.formats.session_file import read_session
 from annotator.formats.source import Source
 from annotator.model import spans
 from annotator.model.annotation import Annotation, Kind
+from annotator.model.session import Session
 from annotator.model.settings import DiarizationSettings
 from annotator.model.spans import Spans
 from annotator.progress import Progress, part, silent
@@ -25,6 +28,7 @@ from annotator.workflow.annotated import Annotated, open_annotated
 from annotator.workflow.diarizing import automatic_session
 from annotator.workflow.importing import require_fit
 from annotator.workflow.keeping.corrections import corrected_session
+from annotator.workflow.keeping.identity import describe, same_recording, session_file_for
 from annotator.workflow.opening import open_checked, require_spatial
 from annotator.workflow.workers import THREADS
 
@@ -51,12 +55,15 @@ def separate_to_folder(
     scheme: Scheme = Scheme.AUTO,
     progress: Progress = silent,
 ) -> Separated:
-    """Separate by `annotation`, or else by the corrected session, or else by diarizing first."""
+    """Separate by `annotation`, or else by a stored session, or else by diarizing first."""
     settings = settings or DiarizationSettings()
     warnings, opening = [], part(progress, 0, 0.05)
     if annotation is None and (corrected := corrected_session(paths, out)):
-        file, annotation = corrected
-        warnings.append(f"{file} holds corrections, so it was used without diarizing again.")
+        annotation = corrected.session
+        warnings.append(corrected.note)
+    elif annotation is None and settings == DiarizationSettings() and not channels:
+        annotation = _diarized_earlier(paths, out)
+        warnings += annotation.doubts if annotation else ()
     if annotation is None:
         recording, check = open_checked(paths, channels=channels, progress=opening)
         require_spatial(check)
@@ -78,6 +85,15 @@ def separate_to_folder(
     return Separated(tuple(written), guide, (*map(str, check.findings), *warnings))
 
 
+def _diarized_earlier(paths: Sequence[Path], out: Path) -> Session | None:
+    """What `diarize` left in the folder, so that the tracks have its speakers' names."""
+    with suppress(AnnotatorError):
+        session = read_session(session_file_for(paths, out))
+        if session.annotation.speakers and same_recording(session, paths):
+            return session
+    return None
+
+
 def export_tracks(
     recording: Recording,
     annotation: Annotation,
@@ -89,13 +105,14 @@ def export_tracks(
     """Write STEM.SPEAKER.wav for each speaker, silent in excluded ranges, and return the paths."""
     voices = Voices(recording, annotation, scheme=scheme)
     paths = wav.track_paths(out, recording.stem, [tier.name for tier in annotation.speakers])
-    wav.require_replaceable(paths, recording.paths)
+    fingerprint = describe(recording.paths[0]).fingerprint
+    wav.require_replaceable(paths, recording.paths, fingerprint)
     excluded = annotation.time_of(Kind.EXCLUDED)
     length = round(recording.duration_s * RATE_HZ)
     progress(0, STEP)
     with closing(stream(voices, workers=THREADS)) as pieces:
         finished = _finished(pieces, excluded, length, progress)
-        wav.write_tracks(paths, finished, rate_hz=RATE_HZ, length=length)
+        wav.write_tracks(paths, finished, rate_hz=RATE_HZ, length=length, fingerprint=fingerprint)
     return paths
 
 

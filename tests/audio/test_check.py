@@ -110,5 +110,6 @@ def test_chosen_channels_are_kept(checked):
 def test_time_with_one_recorder_only_is_reported(tmp_path):
     early, late = dialogue(90)[0], dialogue(90)[1, 40 * RATE :]
     paths = [write(tmp_path / "early.wav", early), write(tmp_path / "late.wav", late)]
-    assert problems(open_checked(paths)[1]).startswith("late.wav was not recording for 0:40")
+    (finding,) = open_checked(paths)[1].findings
+    assert finding.problem.startswith("late.wav was not recording for 0:40")
     assert "0:40 of early.wav is left out" in problems(open_checked(paths[::-1])[1])

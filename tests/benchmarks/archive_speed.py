@@ -21,7 +21,7 @@ from annotator.workflow.study.discovery import find_study
 from annotator.workflow.study.receipt import RECEIPT, read_receipt, stamps_of
 from annotator.workflow.study.records import write_record
 from annotator.workflow.study.settings import StudySettings
-from annotator.workflow.study.survey import reopen_study, survey
+from annotator.workflow.study.survey import survey
 
 
 def make_study(recording, count, folder):
@@ -63,7 +63,7 @@ def main():
             for entry in find_study(folder, out).entries:
                 copy_results(model, entry)
             started_s = time.perf_counter()
-            survey(*reopen_study(folder, out))
+            survey(find_study(folder, out), StudySettings())
             listing_s = time.perf_counter() - started_s
             seconds, main_mb, all_mb = batch(folder, out, cores)
             print(

@@ -117,3 +117,50 @@ def test_the_python_api_goes_from_a_recording_to_tables(wav):
     assert annotator.compare(session, session.annotation).agreement.errors.der == 0
     tracks = annotator.separate(wav, wav.parent / "out", annotation=session)
     assert [track.name for track in tracks] == ["talk.client.wav", "talk.therapist.wav"]
+
+
+def test_separate_takes_the_names_that_diarize_gave(wav):
+    assert diarize(wav, "--speakers", "client|therapist") == 0
+    tracks = annotator.separate(wav, wav.parent / "out")
+    assert [track.name for track in tracks] == ["talk.client.wav", "talk.therapist.wav"]
+
+
+@pytest.mark.parametrize("job", ["features", "separate"])
+def test_a_namesakes_tables_and_tracks_are_not_replaced(wav, job):
+    session, out = annotator.diarize(wav), wav.parent / "out"
+    other = wav.parent / "other" / wav.name
+    other.parent.mkdir()
+    soundfile.write(other, soundfile.read(wav)[0] / 2, RATE)
+    options = {"annotation": session.annotation, "out": out}
+    for _ in range(2):
+        getattr(annotator, job)(wav, **options)
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    with pytest.raises(annotator.AnnotatorError, match="another recording"):
+        getattr(annotator, job)(other, **options)
+    assert {path: path.read_bytes() for path in out.iterdir()} == before
+
+
+def test_the_api_measures_on_the_sessions_channels_as_the_command_does(wav):
+    session = replace(annotator.diarize(wav), channels=(1,))
+    write_session(session, path := wav.with_name("talk.session.json"))
+    for given in session, path:
+        tables = annotator.features(wav, given, jobs=1)
+        assert tables["speakers"]["channel"] == [2, 2] and len(list(tables)) == 6
+
+
+def test_the_api_takes_settings_as_text_and_converts_a_session(wav):
+    with pytest.raises(annotator.AnnotatorError, match="max-corr"):
+        annotator.DiarizationSettings(method="maxcorr")
+    settings = annotator.DiarizationSettings(method="max-corr", names=["a", "b"])
+    assert settings.method is annotator.Method.MAX_CORR
+    session = annotator.diarize(wav, settings=settings, channels=[1, 0])
+    annotator.convert(session, wav.with_suffix(".eaf"))
+    assert annotator.compare(session, wav.with_suffix(".eaf")).agreement.errors.der < 1e-3
+    assert session.channels == (1, 0)
+
+
+def test_a_mistyped_command_and_a_file_as_folder_are_named(wav, capsys):
+    assert run(["diarise", str(wav), "--out", "x"], None) == 1
+    assert "Did you mean diarize?" in capsys.readouterr().err
+    assert run(["diarize", str(wav), "--out", str(wav)], None) == 1
+    assert "it is a file, not a folder" in capsys.readouterr().err

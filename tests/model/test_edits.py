@@ -89,7 +89,12 @@ def test_swapping_carries_everything_after_the_time():
     assert b.spans.tolist() == [[2.5, 4], [7, 8]]
     assert (a.rejected, a.too_short) == ((), ())
     assert (b.rejected, b.too_short) == (START.tiers[0].rejected, START.tiers[0].too_short)
-    assert [segment.checked for segment in a.segments] == [False, True, True]
+    assert [segment.checked for segment in a.segments] == [False, True, False]
+
+
+def test_a_swap_checks_the_sure_segments_and_leaves_the_doubtful_for_review():
+    _, b = lanes.swap_speakers(START, 0, 1, 0).tiers
+    assert [(each.confidence, each.checked) for each in b.segments] == [(0.9, True), (0.4, False)]
 
 
 def test_merging_speakers_carries_everything():
@@ -145,7 +150,9 @@ def test_any_edits_keep_the_conventions(steps):
         before, annotation = annotation, edited(annotation, *step)
         for old, tier in zip(before.tiers, annotation.tiers, strict=True):
             assert np.all(np.diff(np.r_[0, tier.spans.ravel(), 20]) >= 0)
-            assert all(s.duration_s > 0 and (s.checked or s in old.segments) for s in tier.segments)
+            sources = before.tiers if step[0] == "swap" else [old]
+            untouched = [segment for source in sources for segment in source.segments]
+            assert all(s.duration_s > 0 and (s.checked or s in untouched) for s in tier.segments)
             assert all(s.start_s < a < b < s.end_s for s in tier.segments for a, b in s.pauses)
             rejected = spans.as_spans(tier.rejected)
             assert not len(spans.intersect(rejected, tier.spans))

@@ -74,7 +74,7 @@ def test_only_an_earlier_track_is_replaced(scene, tmp_path, monkeypatch, most_wa
     paths = export_tracks(room.recording, room.annotation, tmp_path)
     assert export_tracks(room.recording, room.annotation, tmp_path) == paths
     with pytest.raises(AnnotatorError, match="may be a recording"):
-        wav.require_replaceable(paths, recording=[paths[0]])
+        wav.require_replaceable(paths, recording=[paths[0]], fingerprint="")
 
     soundfile.write(paths[1], np.full(100, 0.5), 8000)
     before = [path.read_bytes() for path in paths]

@@ -1,32 +1,18 @@
-import csv
-import shutil
-from dataclasses import replace
 from statistics import mean
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from annotator.cli.main import run
 from annotator.errors import Cancelled
-from annotator.formats.session_file import read_session, write_session
-from annotator.measures.arousal import INPUTS, arousal
+from annotator.measures.arousal import INPUTS, Baseline
 from annotator.measures.settings import MeasureSettings
-from annotator.model.annotation import Segment
 from annotator.model.settings import DiarizationSettings
 from annotator.workflow.study import running, stacking
-from annotator.workflow.study.discovery import find_study
 from annotator.workflow.study.settings import StudySettings
-
-MANIFEST = """\
-file,dyad,session,speakers,arm,turn
-quiet/visit,D1,1,client|therapist,=1+1,first
-loud/visit,D1,2,client|therapist,CBT,second
-"""
-
-
-def rows(out, table):
-    with (out / f"study.{table}.csv").open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+from annotator.workflow.study.survey import reopen_study
+from tests.study.results import correct, rows
 
 
 def client_arousal(out):
@@ -35,48 +21,6 @@ def client_arousal(out):
         if row["speaker"] == "client" and row["arousal"]:
             found.setdefault(row["recording"], []).append(float(row["arousal"]))
     return {recording: mean(values) for recording, values in found.items()}
-
-
-def correct(source, target, text):
-    session = read_session(source)
-    tier = replace(session.annotation.tiers[0], segments=(Segment(5, 7, text, checked=True),))
-    write_session(replace(session, annotation=session.annotation.with_tier(0, tier)), target)
-
-
-@pytest.fixture(scope="module")
-def first_run(tmp_path_factory, record):
-    folder = tmp_path_factory.mktemp("study")
-    record(folder / "quiet" / "visit.wav", 0.2)
-    record(folder / "loud" / "visit.wav")
-    record(folder / "שיחה.flac", 8)
-    record(folder / "mono.wav", channels=0)
-    (folder / "bad.wav").write_text("no audio")
-    (folder / "manifest.csv").write_text(MANIFEST)
-    return folder, run(["batch", str(folder), "--out", str(folder / "out"), "--jobs", "2"], None)
-
-
-@pytest.fixture
-def folder(first_run, tmp_path):
-    """A copy of the study after its first run."""
-    return shutil.copytree(first_run[0], tmp_path / "copy")
-
-
-@pytest.fixture
-def again(folder, monkeypatch):
-    """Runs the study in this process, and returns the recordings that were finished."""
-
-    def in_this_process(work, jobs, count, report):
-        for key, job in jobs.items():
-            yield key, work(job, lambda fraction, step: report({}))
-
-    def again(**options):
-        names = []
-        options.setdefault("finished", lambda entry, done: done.stamps and names.append(entry.name))
-        running.run_study(find_study(folder, folder / "out"), **options)
-        return names
-
-    monkeypatch.setattr(running, "run_in_processes", in_this_process)
-    return again
 
 
 def test_goes_on_past_bad_files_and_lists_them(first_run):
@@ -118,7 +62,7 @@ def test_arousal_is_against_the_persons_other_sessions(first_run):
     own = [row for row in rows(out, "segments") if row["speaker"] == "client" and row["arousal"]]
     pooled = np.array([[row[name] for name in INPUTS] for row in own], float)
     found = [float(row["arousal"]) for row in own]
-    assert found == pytest.approx(arousal(pooled, pooled), abs=1e-5)
+    assert found == pytest.approx(Baseline(pooled).arousal(pooled), abs=1e-5)
     assert client_arousal(out)["loud/visit"] > 0 > client_arousal(out)["quiet/visit"]
     assert "across their sessions" in (out / "study.methods.txt").read_text(encoding="utf-8")
     kinds = {row["recording"]: row["arousal_baseline"] for row in rows(out, "speakers")}
@@ -195,7 +139,59 @@ def test_corrections_on_another_grouping_are_not_passed_over(folder, again):
 def test_bins_go_by_order_where_a_study_has_many_names(folder, again, monkeypatch):
     named = rows(folder / "out", "bins")
     monkeypatch.setattr(stacking, "MOST_BIN_NAMES", 3)
+    (folder / "out" / "study.bins.csv").unlink()
     again()
     assert [row["speaker_1_speech_fraction"] for row in rows(folder / "out", "bins")] == [
         row["client_speech_fraction"] or row["Speaker_1_speech_fraction"] for row in named
     ]
+
+
+def test_the_tables_are_stacked_again_only_when_something_changed(folder, again, monkeypatch):
+    again()
+    stack = Mock(wraps=running.stack)
+    monkeypatch.setattr(running, "stack", stack)
+    again()
+    assert not stack.called
+    (folder / "out" / "study.turns.csv").write_text("spoiled")
+    again()
+    assert rows(folder / "out", "turns")
+    (folder / "manifest.csv").write_text((folder / "manifest.csv").read_text().replace("CBT", "x"))
+    again()
+    assert {row["arm"] for row in rows(folder / "out", "turns")} == {"'=1+1", "x", ""}
+
+
+def test_names_that_differ_only_in_case_are_one(folder, again):
+    before = {
+        table: rows(folder / "out", table) for table in ("bins", "turns", "silences", "dyads")
+    }
+    manifest = (folder / "manifest.csv").read_text()
+    (folder / "manifest.csv").write_text(
+        manifest.replace("client|therapist,=", "Client|THERAPIST,=")
+    )
+    assert again() == ["quiet/visit"]
+    assert {table: rows(folder / "out", table) for table in before} == before
+
+
+def test_the_manifest_gives_a_session_its_own_window(folder, again):
+    (folder / "manifest.csv").write_text("file,Analysis window\nloud/visit,0:05-0:15\n")
+    again()
+    analysed_s = {row["recording"]: row["analysed_s"] for row in rows(folder / "out", "speakers")}
+    assert analysed_s == {"loud/visit": "10.0", "quiet/visit": "20.0", "שיחה": "20.0"}
+    assert "its own time window" in (folder / "out/study.methods.txt").read_text(encoding="utf-8")
+
+
+def test_a_part_of_a_study_does_not_replace_the_wholes_tables(folder, again, capsys):
+    before = rows(folder / "out", "segments")
+    assert run(["batch", str(folder / "loud"), "--out", str(folder / "out")], None) == 1
+    assert "holds the tables of the study" in capsys.readouterr().err
+    assert rows(folder / "out", "segments") == before
+
+
+def test_other_settings_than_last_time_are_pointed_out(folder, again, capsys):
+    run(["batch", str(folder), "--out", str(folder / "out"), "--bin-step", "5"], None)
+    assert "bin_s was 1.0" in capsys.readouterr().err
+
+
+def test_a_copy_of_a_study_reopens_with_its_own_files(folder):
+    study, _ = reopen_study(folder / "out")
+    assert (study.folder, study.manifest) == (folder, folder / "manifest.csv")

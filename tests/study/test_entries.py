@@ -42,9 +42,16 @@ def test_a_recording_keeps_its_place_when_a_namesake_arrives(tmp_path):
 
 
 def test_a_missing_file_does_not_displace_its_namesake(tmp_path):
+    touch(tmp_path, "visit.wav", "b.wav")
+    (tmp_path / "manifest.csv").write_text("file\nvisit.mp3\nb\n")
+    assert found(tmp_path) == {"b": ["b.wav"], "visit": ["visit.wav"], "visit.mp3": ["visit.mp3"]}
+
+
+def test_a_table_that_lists_none_of_the_recordings_is_no_manifest(tmp_path):
     touch(tmp_path, "visit.wav")
-    (tmp_path / "manifest.csv").write_text("file\nvisit.mp3\n")
-    assert found(tmp_path) == {"visit": ["visit.wav"], "visit.mp3": ["visit.mp3"]}
+    (tmp_path / "manifest.csv").write_text("recording\nother\n")
+    with pytest.raises(AnnotatorError, match="lists none"):
+        find_study(str(tmp_path), str(tmp_path / "out"))
 
 
 def test_files_that_were_opened_together_stay_together(tmp_path):

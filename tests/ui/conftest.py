@@ -1,6 +1,5 @@
 """Fixtures for testing the real window, which fail a test that leaks a thread or a window."""
 
-import os
 import threading
 
 import numpy as np
@@ -14,8 +13,6 @@ from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.session import RecordingFile, Session
 from annotator.ui import theme
 from annotator.ui.assembly import build_window
-
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 RATE_HZ = 16000
 DURATION_S = 20.0
@@ -34,11 +31,9 @@ def styled_app(qapp):
 
 
 @pytest.fixture
-def window(styled_app, qtbot, tmp_path, monkeypatch):
+def window(styled_app, qtbot, tmp_path):
     """The whole window, shown, with nothing open and with preferences of its own."""
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "ini"))
-    for variable in ("XDG_DATA_HOME", "XDG_STATE_HOME"):
-        monkeypatch.setenv(variable, str(tmp_path / "data"))
     threads, widgets = set(threading.enumerate()), set(QApplication.topLevelWidgets())
     made = build_window()
     made.resize(1366, 728)

@@ -8,6 +8,7 @@ import numpy as np
 from annotator.audio.finding import Finding
 from annotator.audio.inspection.survey import EXCERPT_S, TINY, Survey
 from annotator.audio.recording import Recording
+from annotator.audio.track import Track
 from annotator.model.clock import clock
 
 MOST_CLIPPED = 2e-4
@@ -74,10 +75,19 @@ FAULTS = (
 )
 
 
-def channel_faults(survey: Survey, channels: dict[int, int]) -> Iterator[Finding]:
-    """`channels` gives the channel in each row of the survey that is to be judged."""
+def channel_faults(recording: Recording, survey: Survey, rows: list[int]) -> Iterator[Finding]:
+    """The faults in these rows of the survey."""
+    absent = {
+        channel
+        for track, own in recording.track_channels()
+        if recording.duration_s - _shared_s(track, recording) > LONGEST_UNSHARED_S
+        for channel in own
+    }
     for fault in FAULTS:
-        if shown := [channel for row, channel in channels.items() if fault.shows(survey, row)]:
+        shown = [recording.channels[row] for row in rows if fault.shows(survey, row)]
+        if fault.shows is _drops_out:  # `file_faults` says why a recorder's channels are silent
+            shown = [channel for channel in shown if channel not in absent]
+        if shown:
             yield Finding(fault.problem.format(listed(shown)), fault.advice)
 
 
@@ -89,10 +99,7 @@ def file_faults(recording: Recording) -> Iterator[Finding]:
         yield from track.source.findings
         if not track.stretches or set(channels).isdisjoint(recording.channels):
             continue
-        shared_s = sum(
-            max(min(stretch.end_s, recording.duration_s) - max(stretch.start_s, 0), 0)
-            for stretch in track.stretches
-        )
+        shared_s = _shared_s(track, recording)
         if (absent_s := recording.duration_s - shared_s) > LONGEST_UNSHARED_S:
             yield Finding(
                 f"{track.source.name} was not recording for {clock(absent_s)} of {first}, "
@@ -105,6 +112,16 @@ def file_faults(recording: Recording) -> Iterator[Finding]:
                 "which sets the times, was not recording then.",
                 f"To annotate that part, open {track.source.name} first. {advice}",
             )
+
+
+def _shared_s(track: Track, recording: Recording) -> float:
+    """For how much of the session this recorder ran."""
+    if not track.stretches:
+        return recording.duration_s
+    return sum(
+        max(min(stretch.end_s, recording.duration_s) - max(stretch.start_s, 0), 0)
+        for stretch in track.stretches
+    )
 
 
 def listed(channels: list[int]) -> str:

@@ -1,12 +1,20 @@
 """Edits of whole lanes: speakers, and the tiers of codes, notes and excluded time."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import count
 
 from annotator.errors import AnnotatorError
 from annotator.model import spans
-from annotator.model.annotation import SPEECH, Annotation, Kind, Tier, default_name
+from annotator.model.annotation import (
+    DOUBTFUL_BELOW,
+    SPEECH,
+    Annotation,
+    Kind,
+    Segment,
+    Tier,
+    default_name,
+)
 from annotator.model.edits import splicing
 from annotator.model.session import Session
 from annotator.model.settings import MAX_SPEAKERS
@@ -57,7 +65,7 @@ def rename(annotation: Annotation, names: Mapping[int, str]) -> Annotation:
 def merge_speakers(annotation: Annotation, lane: int, into_lane: int) -> Annotation:
     """One speaker's speech given to another, and their lane removed."""
     goes, stays = annotation.tiers[lane], annotation.tiers[into_lane]
-    segments = splicing.fused([*stays.segments, *splicing.checked(goes.segments)])
+    segments = splicing.fused([*stays.segments, *_handed_over(goes.segments)])
     speech = splicing.time_of(segments)
     brief = splicing.clear_of(goes.too_short, splicing.time_of(stays.too_short))
     too_short = splicing.clear_of(splicing.fused([*stays.too_short, *brief]), speech)
@@ -98,7 +106,7 @@ def _continued(head: Tier, tail: Tier, from_s: float) -> Tier:
     """One tier up to the time, and the other from there."""
     early, late = (float("-inf"), from_s), (from_s, float("inf"))
     head_segments = splicing.cut(head, late)[0].segments
-    tail_segments = splicing.checked(splicing.cut(tail, late)[1])
+    tail_segments = _handed_over(splicing.cut(tail, late)[1])
     rejected = spans.union(
         spans.intersect(spans.as_spans(head.rejected), spans.as_spans(early)),
         spans.intersect(spans.as_spans(tail.rejected), spans.as_spans(late)),
@@ -112,4 +120,14 @@ def _continued(head: Tier, tail: Tier, from_s: float) -> Tier:
         segments=head_segments + tail_segments,
         rejected=splicing.as_tuples(rejected),
         too_short=too_short,
+    )
+
+
+def _handed_over(segments: Iterable[Segment]) -> tuple[Segment, ...]:
+    """Checked, so that they stay with their new speaker. The doubtful ones still need a review."""
+    return tuple(
+        segment
+        if segment.confidence is not None and segment.confidence < DOUBTFUL_BELOW
+        else replace(segment, checked=True)
+        for segment in segments
     )

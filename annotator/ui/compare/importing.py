@@ -38,6 +38,8 @@ def import_files(window: Window, paths: list[Path]) -> None:
 
     def opened(annotation: Annotation, checked: bool) -> None:
         session = import_into(window.workspace.session, annotation, checked=checked)
+        if annotation.speakers:
+            window.keeping.set_aside(window.workspace.session)
         window.workspace.edit("Import an annotation", session)
         window.say(f"Imported {counted(len(annotation.tiers), 'tier')}.")
 

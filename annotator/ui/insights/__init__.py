@@ -7,13 +7,18 @@ from annotator.ui.insights.panel import PlotsPanel
 from annotator.ui.insights.settings_dialog import SettingsDialog
 from annotator.ui.window import Window
 
+REACH = (
+    "The bin step and longest backchannel are remembered; the rest holds until this recording is "
+    "closed. A study has its own, under Settings in the study view."
+)
+
 
 def install(window: Window) -> None:
     measuring = Measuring(window)
     exports = Exports(window, measuring)
 
     def edit_settings() -> None:
-        SettingsDialog(window, measuring).open()
+        SettingsDialog(window, measuring.settings, measuring.apply, REACH).open()
 
     dock = window.add_panel(
         "Plots", lambda: PlotsPanel(window, measuring, exports, edit_settings), wide=True

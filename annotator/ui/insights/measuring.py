@@ -1,25 +1,20 @@
 """Keeping the open session's tables up to date in the background."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from annotator.errors import AnnotatorError
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import Tables
 from annotator.progress import Progress
-from annotator.ui import preferences
+from annotator.ui.insights.conventions import remember, remembered
 from annotator.ui.jobs import Job
 from annotator.ui.window import Window
 
 WATCHED_DELAY_MS = 400
 UNWATCHED_DELAY_MS = 10_000
 """Measuring ahead, once editing rests, is what makes the first export quick."""
-REMEMBERED = ("bin_s", "backchannel_s")
-"""The settings that are a lab's convention. The others belong to one recording."""
 
 
 class Measuring(QObject):
@@ -33,7 +28,7 @@ class Measuring(QObject):
             window.workspace,
             window.analysing,
         )
-        self.settings = _remembered()
+        self.settings = remembered()
         self.tables: Tables | None = None
         self.problem = ""
         self._watched = False
@@ -52,8 +47,7 @@ class Measuring(QObject):
 
     def apply(self, settings: MeasureSettings) -> None:
         self.settings = settings
-        for name in REMEMBERED:
-            preferences.store().setValue(f"measures/{name}", getattr(settings, name))
+        remember(settings)
         self.updated.emit()
         self._schedule()
 
@@ -129,14 +123,5 @@ class Measuring(QObject):
 
     def _release(self) -> None:
         self._timer.stop()
-        self.settings = _remembered()
+        self.settings = remembered()
         self._adopt((), None, "")
-
-
-def _remembered() -> MeasureSettings:
-    settings, store = MeasureSettings(), preferences.store()
-    for name in REMEMBERED:
-        with suppress(ValueError, AnnotatorError):  # never set, or edited into nonsense
-            stored: dict[str, Any] = {name: float(str(store.value(f"measures/{name}")))}
-            settings = replace(settings, **stored)
-    return settings

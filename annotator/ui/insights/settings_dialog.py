@@ -1,5 +1,6 @@
 """The settings of the feature tables."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
@@ -15,21 +16,27 @@ from PySide6.QtWidgets import (
 from annotator.errors import AnnotatorError
 from annotator.formats.times import read_time
 from annotator.measures import settings as limits
+from annotator.measures.settings import MeasureSettings
 from annotator.model.clock import clock
 from annotator.ui.controls import column, label, row
-from annotator.ui.insights.measuring import Measuring
 from annotator.ui.window import Window
 
 USUAL_PITCH_RANGE_HZ = (75.0, 500.0)
 
 
 class SettingsDialog(QDialog):
-    def __init__(self, window: Window, measuring: Measuring) -> None:
+    def __init__(
+        self,
+        window: Window,
+        now: MeasureSettings,
+        apply: Callable[[MeasureSettings], None],
+        reach: str,
+    ) -> None:
+        """`reach` says what the settings apply to."""
         super().__init__(window)
         self.setWindowTitle("Analysis Settings")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._measuring = measuring
-        now = measuring.settings
+        self._now, self._apply = now, apply
         self.start = _time_field(now.start_s, "0:00", "Start of the analysis window")
         self.end = _time_field(now.end_s, "the end", "End of the analysis window")
         self.bin = _number_field(now.bin_s, (limits.SHORTEST_BIN_S, limits.LONGEST_BIN_S), "s")
@@ -55,8 +62,7 @@ class SettingsDialog(QDialog):
         form.addRow("Bin step", row(self.bin, None))
         form.addRow("Longest backchannel", row(self.backchannel, None))
         hint = label(
-            "The bin step and longest backchannel are remembered; the rest holds until this "
-            "recording is closed. Ranges excluded on the timeline are left out too.",
+            f"{reach} Ranges excluded on the timeline are left out too.",
             "muted",
             wrap=True,
         )
@@ -72,7 +78,7 @@ class SettingsDialog(QDialog):
         pitch_range_hz = self.floor.value(), self.ceiling.value()
         try:
             chosen = replace(
-                self._measuring.settings,
+                self._now,
                 start_s=_time_s(self.start) or 0.0,
                 end_s=_time_s(self.end),
                 bin_s=self.bin.value(),
@@ -83,7 +89,7 @@ class SettingsDialog(QDialog):
         except AnnotatorError as error:
             self.problem.setText(str(error))
             return
-        self._measuring.apply(chosen)
+        self._apply(chosen)
         super().accept()
 
 

@@ -51,7 +51,9 @@ class Keeping(QObject):
     def path(self) -> Path | None:
         return self._autosave.store.places.path if self._autosave else None
 
-    def prepare(self, paths: Sequence[Path], *, demo: bool = False) -> Opening | None:
+    def prepare(
+        self, paths: Sequence[Path], *, demo: bool = False, blind: bool = False
+    ) -> Opening | None:
         """Find, lock and read the work on these files. None means that there is nothing to do.
 
         The demo always starts afresh.
@@ -62,7 +64,9 @@ class Keeping(QObject):
         user, folder, held = self._dialogs, user_data_folder(), self.path
         try:
             self._prepared = user.run(
-                lambda: open_work(paths, data_folder=folder, user=user, held=held, afresh=demo)
+                lambda: open_work(
+                    paths, data_folder=folder, user=user, held=held, afresh=demo, blind=blind
+                )
             )
         except Cancelled:
             return None
@@ -95,6 +99,15 @@ class Keeping(QObject):
             self._autosave.keep(session)
             if not self._slow.isActive():
                 self._slow.start()
+
+    def set_aside(self, session: Session) -> None:
+        """Keep a person's work in a file of its own before an edit sweeps it away.
+
+        Undo brings it back too, but only until the recording is closed.
+        """
+        if self._autosave and session.corrected:
+            aside = self._autosave.set_aside(session)
+            self._notices.post(NOTES_TOPIC, f"The earlier work is kept as {aside}.")
 
     def save_now(self) -> None:
         """For those who press Ctrl+S: save at once, and say again what is in the way."""

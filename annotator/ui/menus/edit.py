@@ -1,5 +1,6 @@
 """The Edit menu: undo, and corrections of the selected segments or stretch of time."""
 
+import sys
 from collections.abc import Callable
 
 from annotator.model.annotation import Kind, Tier
@@ -12,6 +13,10 @@ from annotator.ui.workspace import Workspace
 
 ENTER = ("Return", "Enter")
 """It does what the selection calls for: only one of its actions is enabled at a time."""
+
+
+DELETE = ("Delete", "Backspace") if sys.platform == "darwin" else ("Delete",)
+"""A Mac calls its Backspace key Delete. Elsewhere, people who know Praat expect it to edit text."""
 
 
 def install(window: Window) -> None:
@@ -48,7 +53,7 @@ def install(window: Window) -> None:
         entry(20, "Mark as Not Checked", _uncheck, ("Shift+Return",), picked),
         entry(20, "Merge", _merge, ("Ctrl+J",), picked),
         entry(20, "Merge with the One Before", _merge_back, ("Alt+Backspace",), single),
-        entry(20, "Delete", _delete, ("Delete", "Backspace"), lambda: picked() or in_lane()),
+        entry(20, "Delete", _delete, DELETE, lambda: picked() or in_lane()),
         Action(
             "Edit", "Edit Text", window.page.inspector.start_typing, ("F2",), single, section=30
         ),

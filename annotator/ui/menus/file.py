@@ -1,6 +1,6 @@
 """The File menu: opening, saving and closing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -19,9 +19,9 @@ RECENT = "File/Open Recent"
 
 
 def install(window: Window, opener: Opener) -> None:
-    def choose(*, blind: bool) -> None:
+    def choose(open_files: Callable[[list[Path]], None]) -> None:
         if paths := _ask_recording(window):
-            opener.open(paths, blind=blind)
+            open_files(paths)
 
     def list_recent() -> None:
         entries = [
@@ -35,10 +35,10 @@ def install(window: Window, opener: Opener) -> None:
         window.say("Every change is saved automatically. For a TextGrid, use Export.")
 
     always = partial(Action, needs_recording=False, section=10)
-    window.add_action(always("File", "Open…", partial(choose, blind=False), ("Ctrl+O",)))
+    window.add_action(always("File", "Open…", partial(choose, window.open), ("Ctrl+O",)))
     window.commands.menu(RECENT, 10).aboutToShow.connect(list_recent)
     window.commands.add_all(
-        always("File", "Open for Blind Coding…", partial(choose, blind=True)),
+        always("File", "Open for Blind Coding…", partial(choose, partial(opener.open, blind=True))),
         always("File", "Open the Demo", opener.open_demo),
         always(RECENT, "Forget These", preferences.forget, section=20),
         Action("File", "Save Now", save, ("Ctrl+S",), section=40),

@@ -33,6 +33,7 @@ def install(window: Window, diarizer: Diarizer) -> None:
     workspace, commands = window.workspace, window.commands
 
     def start_blind() -> None:
+        window.keeping.set_aside(workspace.session)
         diarizer.cancel()
         window.page.contents.set_detection(None)
         workspace.edit("Start from Empty Lanes", lanes.emptied(workspace.session))

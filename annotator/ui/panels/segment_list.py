@@ -1,7 +1,7 @@
 """The list of segments: sortable, searchable, and in step with the timeline."""
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QTimer
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QSignalBlocker, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -65,6 +65,8 @@ class SegmentList(QWidget):
         self._marking = True
         self.model.show(Annotation(0.0), "")
         self._marking = False
+        with QSignalBlocker(self.search):
+            self.search.clear()
 
     def _rearrange(self) -> None:
         if self._workspace.is_open:

@@ -6,23 +6,31 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QSizePolicy, QWidget
 
 from annotator.errors import AnnotatorError
+from annotator.measures.settings import MeasureSettings
 from annotator.progress import Progress
+from annotator.ui import preferences
 from annotator.ui.controls import button, column, label, row
+from annotator.ui.insights.conventions import remembered
+from annotator.ui.insights.settings_dialog import SettingsDialog
 from annotator.ui.jobs import Job
 from annotator.ui.notices import showing
 from annotator.ui.study.recordings import Recordings
 from annotator.ui.window import Window
+from annotator.ui.wording import shortened
+from annotator.workflow.study.discovery import MANIFESTS, find_study
 from annotator.workflow.study.entries import Entry, Study
 from annotator.workflow.study.receipt import Receipt
 from annotator.workflow.study.running import Outcome, run_study
 from annotator.workflow.study.settings import StudySettings
 from annotator.workflow.study.standing import Status
-from annotator.workflow.study.survey import Surveyed, reopen_study, survey
+from annotator.workflow.study.survey import Surveyed, place_to_reopen, reopen_study, survey
 
 RUN, STOP = "Diarize and Measure All", "Stop"
+NO_MANIFEST = "No manifest"
+REACH = "These hold for the whole study, and are kept with its results."
 
 
 class StudyPanel(QWidget):
@@ -40,17 +48,22 @@ class StudyPanel(QWidget):
         self.counts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.speakers = QLineEdit(placeholderText="Names, such as client, therapist")
         self.speakers.setAccessibleName("Speakers")
-        self.speakers.setFixedWidth(230)
+        self.speakers.setFixedWidth(220)
         self.speakers.setToolTip(
             "In channel order where each person has a microphone, otherwise in order of first "
             "appearance.\nA manifest's names take their place. If empty, speakers are counted."
         )
         attempt = window.commands.attempt
         self.run_button = button(RUN, lambda: attempt(self._run_or_stop), "primary")
+        self.manifest_button = button(NO_MANIFEST, lambda: None, "link")
+        self.manifest_button.setMenu(menu := QMenu(self))
+        menu.addAction("Choose a Manifest…", self._choose_manifest)
+        self._no_manifest = menu.addAction("Use No Manifest", lambda: self._change(None))
         self._choosers = (
             button("Study Folder…", self.choose_folder, "link"),
             button("Results Folder…", self._choose_out, "link"),
-            button("Manifest…", self._choose_manifest, "link"),
+            self.manifest_button,
+            button("Settings…", self._edit_settings, "link"),
         )
         bar = row(*self._choosers, label("Speakers", "muted"), self.speakers, self.run_button)
         bar.insertWidget(0, self.counts, 1)
@@ -74,15 +87,41 @@ class StudyPanel(QWidget):
         if study := self._study:
             title, kinds = "Choose the manifest", "Manifests (*.csv *.xlsx *.tsv *.txt)"
             if chosen := QFileDialog.getOpenFileName(self, title, str(study.folder), kinds)[0]:
-                self.open(study.folder, study.out, Path(chosen))
+                self._change(Path(chosen))
+
+    def _edit_settings(self) -> None:
+        def apply(measures: MeasureSettings) -> None:
+            self._settings = replace(self._settings, measures=measures)
+            self._change(self._study.manifest if self._study else None)
+
+        SettingsDialog(self._window, self._settings.measures, apply, REACH).open()
 
     def open(self, folder: Path, out: Path | None = None, manifest: Path | None = None) -> None:
+        usual = StudySettings(measures=remembered())
+
+        def reopen() -> tuple[Study, StudySettings]:
+            study, settings = reopen_study(folder, out, manifest)
+            return study, settings or usual
+
+        self._read(reopen)
+
+    def _change(self, manifest: Path | None) -> None:
+        """Read the same study again, with this manifest and the settings as they are by now."""
+        if study := self._study:
+            settings = self._chosen_settings()
+            self._read(lambda: (find_study(study.folder, study.out, manifest=manifest), settings))
+
+    def _chosen_settings(self) -> StudySettings:
+        diarization = self._settings.diarization.with_speakers(self.speakers.text())
+        return replace(self._settings, diarization=diarization)
+
+    def _read(self, find: Callable[[], tuple[Study, StudySettings]]) -> None:
         if self._running:
             self._reveal()
             raise AnnotatorError("A study is running. Stop it before opening another.")
 
         def read(progress: Progress) -> tuple[Study, StudySettings, list[Surveyed]]:
-            study, settings = reopen_study(folder, out, manifest)
+            study, settings = find()
             return study, settings, survey(study, settings, progress)
 
         self._window.jobs.start("Reading the study", read, self._show, outlives_recording=True)
@@ -92,8 +131,16 @@ class StudyPanel(QWidget):
         chosen = self._settings.diarization
         self.speakers.setText(", ".join(chosen.names) or str(chosen.speaker_count or ""))
         self.recordings.show_rows(rows)
+        self._show_manifest(self._study)
+        preferences.remember([place_to_reopen(self._study)])
         self._refresh()
         self._reveal()
+
+    def _show_manifest(self, study: Study) -> None:
+        name = shortened(study.manifest.name, 24) if study.manifest else NO_MANIFEST
+        self.manifest_button.setText(name.replace("&", "&&"))
+        own = [study.folder / name for name in MANIFESTS]  # these are always used
+        self._no_manifest.setEnabled(study.manifest not in (None, *own))
 
     @property
     def _running(self) -> bool:
@@ -103,8 +150,7 @@ class StudyPanel(QWidget):
         if self._run and self._running:
             self._run.cancel()
         elif study := self._study:
-            diarization = self._settings.diarization.with_speakers(self.speakers.text())
-            self._start(study, replace(self._settings, diarization=diarization))
+            self._start(study, self._chosen_settings())
         self._refresh()
 
     def _start(self, shown: Study, settings: StudySettings) -> None:
@@ -112,7 +158,8 @@ class StudyPanel(QWidget):
             self._finished_one.emit(Surveyed.of(entry, receipt))
 
         def run(progress: Progress) -> tuple[Study, Outcome]:
-            study, _ = reopen_study(shown.folder, shown.out, shown.manifest)  # files come and go
+            # Files may have come and gone since the list was read.
+            study = find_study(shown.folder, shown.out, manifest=shown.manifest)
             return study, run_study(study, settings=settings, progress=progress, finished=finished)
 
         def done(result: tuple[Study, Outcome]) -> None:

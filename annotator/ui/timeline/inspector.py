@@ -37,6 +37,13 @@ class Inspector(QFrame):
         self.text.setFocus()
         self.text.selectAll()
 
+    def take_letter(self, letter: str) -> None:
+        """As in Praat, typing goes on at the end of the selected segment's text."""
+        if self.text.isEnabled() and self.text.isVisible():
+            self.text.setFocus()
+            self.text.end(False)
+            self.text.insert(letter)
+
     def _show(self) -> None:
         picks, tiers = self._workspace.selection.picks, self._workspace.annotation.tiers
         one = len(picks) == 1

@@ -9,6 +9,7 @@ from annotator.errors import AnnotatorError
 from annotator.formats.annotations import FORMATS, SESSION, annotation_stem
 from annotator.formats.reading import read_bytes
 from annotator.formats.session_file import SESSION_SUFFIX
+from annotator.workflow.keeping.places import is_set_aside
 
 _SUFFIXES = {suffix.lower() for each in FORMATS if each is not SESSION for suffix in each.suffixes}
 _FEATURE_TABLE = re.compile(
@@ -67,7 +68,7 @@ def _annotations(place: Path) -> dict[str, Versions]:
     for path in sorted(place.rglob("*")):
         relative = path.relative_to(place)
         hidden = any(part.startswith((".", "~$")) for part in relative.parts)
-        if not hidden and _is_annotation(path):
+        if not hidden and not is_set_aside(path) and _is_annotation(path):
             found[relative.with_name(annotation_stem(path)).as_posix()].append(path)
     if not found:
         raise AnnotatorError(f"{place} holds no annotations.")

@@ -35,8 +35,7 @@ def _version(versions: Versions, prefer: str) -> Path:
 def _later_work(session_path: Path, textgrid_path: Path) -> Path:
     """Diarizing writes both. Then one may be corrected in the window, or the other in Praat."""
     session = read_session(session_path)
-    known = [session.annotation] + ([session.diarization.annotation] if session.diarization else [])
-    if any(annotations.holds(textgrid_path, annotation) for annotation in known):
+    if any(annotations.holds(textgrid_path, annotation) for annotation in session.annotations):
         return session_path
     if not session.corrected:
         return textgrid_path

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from annotator.formats.atomic import make_folder
 from annotator.formats.layout.choices import Layout
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import Tables
@@ -11,7 +12,7 @@ from annotator.progress import Progress, part, silent
 from annotator.workflow.annotated import Annotated, open_annotated
 from annotator.workflow.features.analyser import Analyser
 from annotator.workflow.features.measuring import measure
-from annotator.workflow.features.writing import write_tables
+from annotator.workflow.features.writing import require_own_tables, write_tables
 from annotator.workflow.workers import require_jobs
 
 
@@ -32,6 +33,9 @@ def measure_files(
         opened = open_annotated(
             paths, given, layout=layout, channels=channels, progress=part(progress, 0, 0.05)
         )
+        if out is not None:
+            make_folder(out)
+            require_own_tables(out, opened.recording.paths[0])
         tables = measure(
             opened.recording,
             opened.annotation,

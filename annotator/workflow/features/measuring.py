@@ -20,6 +20,7 @@ from annotator.model.session import Session
 from annotator.model.spans import total_s
 from annotator.progress import Progress, part, silent
 from annotator.workflow.features.analyser import Analyser
+from annotator.workflow.keeping.identity import describe
 
 DEFAULTS = MeasureSettings()
 
@@ -63,4 +64,5 @@ def measure(
     }
     warnings = scope.warnings + doubts(found["speakers"], tracks)
     used = provenance(recording, annotation, settings, scope, versions, separated=tracks.separated)
+    used["recording_fingerprint"] = describe(recording.paths[0]).fingerprint
     return rescore(Tables(named, used | diarization_used(session), warnings), {})

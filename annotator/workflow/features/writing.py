@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from annotator.errors import AnnotatorError
 from annotator.formats.atomic import write_text
+from annotator.formats.spreadsheet import read_rows
 from annotator.formats.table_csv import write_csv
 from annotator.formats.workbook import write_workbook
 from annotator.measures.dictionary import HEADER, Entry, dictionary
@@ -12,6 +14,7 @@ from annotator.measures.methods import methods
 from annotator.measures.provenance import SESSION_KEYS
 from annotator.measures.tables import Table, Tables
 from annotator.workflow.features.analyser import Analyser
+from annotator.workflow.keeping.identity import describe
 
 
 def write_tables(
@@ -32,6 +35,17 @@ def write_tables(
     ]
     (analyser or Analyser(workers=0)).call_all(calls)
     return [*files, book, paragraph]
+
+
+def require_own_tables(out: Path, first: Path) -> None:
+    """Refuse to write over the tables of another recording that has the same name."""
+    earlier = out / f"{first.stem}.settings.csv"
+    own = ["recording_fingerprint", describe(first).fingerprint]
+    if earlier.is_file() and any(r[:1] == own[:1] and r != own for r in read_rows(earlier)):
+        raise AnnotatorError(
+            f"{out} holds the tables of another recording called {first.stem}. Nothing was "
+            "written. Choose another folder, or delete those tables."
+        )
 
 
 def write_documentation(out: Path, stem: str, tables: Tables, entries: Sequence[Entry]) -> None:

@@ -41,6 +41,10 @@ class Autosave:
                 self._report()
             return self.outcome
 
+    def set_aside(self, session: Session) -> Path:
+        with self._turn:
+            return self.store.set_aside(session, "earlier")
+
     def keep_mine(self) -> Path | None:
         """Replace a file that another program changed. Returns where its version is kept."""
         with self._turn:

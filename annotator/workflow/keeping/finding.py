@@ -16,7 +16,7 @@ from annotator.formats.session_file import (
 from annotator.model.session import Session
 from annotator.workflow.keeping import questions
 from annotator.workflow.keeping.identity import describe, is_at, session_file_for
-from annotator.workflow.keeping.places import Places, places_of, unused_name
+from annotator.workflow.keeping.places import Places, blind_file, places_of, unused_name
 from annotator.workflow.keeping.questions import Choice, User
 from annotator.workflow.keeping.relinking import find_files, relinked, work_elsewhere
 from annotator.workflow.keeping.store import InUse, Store
@@ -45,11 +45,13 @@ def open_work(
     user: User,
     held: Path | None = None,
     afresh: bool = False,
+    blind: bool = False,
 ) -> Opening:
     """Open one session file, or a recording's files.
 
     `held` is the caller's own session file. With `afresh`, earlier work is set aside instead of
-    opened. Raises `Cancelled` if the user gives up.
+    opened. `blind` opens the recording's blind coding instead of its session. Raises `Cancelled` if
+    the user gives up.
     """
     finder = _Finder(data_folder, user, held)
     try:
@@ -58,6 +60,10 @@ def open_work(
         stored = [path for path in paths if path.suffix.lower() == ".json"]
         if len(stored) > 1:
             raise AnnotatorError("Open one session at a time.")
+        if blind:
+            return finder.blind(
+                [f.path for f in read_session(stored[0]).files] if stored else paths
+            )
         if stored:
             return finder.from_session_file(stored[0], paths)
         return finder.from_recording(paths)
@@ -84,7 +90,26 @@ class _Finder:
     def from_recording(self, paths: Sequence[Path]) -> Opening:
         paths = _in_stored_order([describe(path).path for path in paths])
         own = places_of(session_file_for(paths), self.data_folder)
+        coding = places_of(blind_file(own.path), self.data_folder)
+        if coding.latest.exists() and not own.latest.exists():
+            question = questions.blind_coding(coding.latest, asked_for=False)
+            if self.user.choose(question) is Choice.GO_ON_BLIND:
+                return self._fitted(*self._take(coding), paths)
         store, session = self._take_later_work(paths[0], own) or self._take(own)
+        return self._fitted(store, session, paths)
+
+    def blind(self, paths: Sequence[Path]) -> Opening:
+        paths = _in_stored_order([describe(path).path for path in paths])
+        coding = places_of(blind_file(session_file_for(paths)), self.data_folder)
+        store, session = self._take(coding)
+        if session and session.corrected and coding.latest.exists():
+            question = questions.blind_coding(coding.latest, asked_for=True)
+            if self.user.choose(question) is Choice.START_AFRESH:
+                return self._fresh_opening(store, paths, session)
+        return self._fitted(store, session, paths)
+
+    def _fitted(self, store: Store, session: Session | None, paths: list[Path]) -> Opening:
+        """The stored work on these files, which may not be the ones that it was done on."""
         if session is None:
             return self._opening(store, paths, None)
         path = store.places.path

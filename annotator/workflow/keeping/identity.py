@@ -7,7 +7,7 @@ from pathlib import Path
 from annotator.errors import AnnotatorError
 from annotator.formats.session_file import read_recording_files, session_path
 from annotator.model.session import RecordingFile, Session
-from annotator.workflow.keeping.places import places_of, recall, user_data_folder
+from annotator.workflow.keeping.places import places_of, user_data_folder
 
 SAMPLE_BYTES = 2**16
 
@@ -60,15 +60,5 @@ def session_file_for(paths: Sequence[Path], folder: Path | None = None) -> Path:
 
 
 def kept_file_for(paths: Sequence[Path]) -> Path:
-    """The file from which the window would read these files' work, for others to read too.
-
-    Where the recording's folder could not be written, that is the spare copy, or the file that
-    the user chose instead.
-    """
-    data_folder = user_data_folder()
-    own = places_of(session_file_for(paths), data_folder).latest
-    if own.exists() or not paths[0].exists():
-        return own
-    first = describe(paths[0])
-    elsewhere = places_of(recall(first, data_folder) or own, data_folder).latest
-    return elsewhere if read_recording_files(elsewhere)[:1] == (first,) else own
+    """The session file beside the recording, or its spare copy while that cannot be written."""
+    return places_of(session_file_for(paths), user_data_folder()).latest

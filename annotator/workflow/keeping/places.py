@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from contextlib import suppress
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
@@ -10,10 +10,14 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from annotator.errors import AnnotatorError
-from annotator.formats.atomic import write_bytes
 from annotator.formats.session_file import SESSION_SUFFIX
-from annotator.model.session import RecordingFile
+
+RESULTS = "annotator results"
+"""Where the window puts a study's results, within the study's folder."""
+BLIND_SUFFIX = f".blind{SESSION_SUFFIX}"
+_DATED = re.compile(
+    r"\.(backup|copy|damaged|earlier|mine|other|separate|unreadable)-\d{4}-\d\d-\d\d(-\d+)?\."
+)
 
 
 @dataclass(frozen=True)
@@ -68,19 +72,20 @@ def unused_name(path: Path, label: str, suffix: str = SESSION_SUFFIX) -> Path:
     return next(name for name in map(path.with_name, names) if not os.path.lexists(name))
 
 
-def remember(file: RecordingFile, path: Path, data_folder: Path) -> None:
-    """Note where the work on a recording is, so that it is found after the recording has moved."""
-    with suppress(AnnotatorError):
-        write_bytes(_note(file, data_folder), os.fsencode(path))
+def blind_file(path: Path) -> Path:
+    """Where blind coding is kept, apart from the session at `path`."""
+    return path.with_name(path.name.removesuffix(SESSION_SUFFIX) + BLIND_SUFFIX)
 
 
-def recall(file: RecordingFile, data_folder: Path) -> Path | None:
-    """The session file in which this recording was last corrected."""
-    try:
-        return Path(os.fsdecode(_note(file, data_folder).read_bytes()))
-    except (OSError, ValueError):
-        return None
+def is_blind(path: Path) -> bool:
+    return path.name.endswith(BLIND_SUFFIX)
 
 
-def _note(file: RecordingFile, data_folder: Path) -> Path:
-    return data_folder / "last-saved" / f"{file.fingerprint}-{file.size_bytes}.txt"
+def is_set_aside(path: Path) -> bool:
+    """Whether it has a name from `unused_name`."""
+    return _DATED.search(path.name) is not None
+
+
+def is_side_file(path: Path) -> bool:
+    """Whether it is work beside a recording's own session, which feeds no table unasked."""
+    return is_blind(path) or is_set_aside(path)

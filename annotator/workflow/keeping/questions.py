@@ -21,6 +21,8 @@ class Choice(StrEnum):
     LATER_WORK = "Continue the Later Work"
     MY_WORK = "Continue My Work"
     THIS_FILE = "Open the Session File"
+    GO_ON_BLIND = "Continue the Blind Coding"
+    AUTOMATIC = "Show the Automatic Result"
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,20 @@ def later_work(session: Session, elsewhere: Path, path: Path) -> Question:
         f"It is in {elsewhere}: {_summary(session, elsewhere)}. The session file beside the "
         f"recording was saved on {_saved_on(path)}.\n\nBoth are kept, whichever you open.",
         (Choice.LATER_WORK, Choice.THIS_FILE),
+    )
+
+
+def blind_coding(path: Path, *, asked_for: bool) -> Question:
+    other_way = (
+        "Another coder should start afresh: this coding will be kept under another name."
+        if asked_for
+        else "The automatic result is saved apart from it, but a coder who has seen that is no "
+        "longer blind."
+    )
+    return Question(
+        "This recording is being coded blind",
+        f"The coding is in {path.name}, saved on {_saved_on(path)}.\n\n{other_way}",
+        (Choice.GO_ON_BLIND, Choice.START_AFRESH if asked_for else Choice.AUTOMATIC),
     )
 
 

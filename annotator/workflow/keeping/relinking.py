@@ -10,8 +10,9 @@ from annotator.audio.recording import AUDIO_SUFFIXES, open_recording
 from annotator.formats.session_file import SESSION_SUFFIX, read_recording_files
 from annotator.model.session import RecordingFile, Session
 from annotator.workflow.keeping import questions
+from annotator.workflow.keeping.elsewhere import sessions_elsewhere
 from annotator.workflow.keeping.identity import describe, is_at, same_recording
-from annotator.workflow.keeping.places import Places, places_of, recall
+from annotator.workflow.keeping.places import Places, is_side_file
 from annotator.workflow.keeping.questions import Choice, User
 
 
@@ -37,20 +38,9 @@ def relinked(session: Session, paths: Sequence[Path]) -> Session:
 
 
 def work_elsewhere(file: RecordingFile, own: Places) -> Places | None:
-    """The latest session of this recording that is newer than its own session file.
-
-    A session whose recording is still in place belongs to that copy, and does not count.
-    """
-    remembered = recall(file, own.data_folder)
-    paths = [remembered] if remembered else []
-    if not _saved_at(own):
-        paths += _orphans(file.path.parent)
-    fitting = [
-        places
-        for places in (places_of(path, own.data_folder) for path in paths)
-        for owner in read_recording_files(places.latest)[:1]
-        if is_at(owner, file.path) and (owner.path == file.path or not is_at(owner, owner.path))
-    ]
+    """The latest session of this recording that is newer than its own session file."""
+    strays = [] if _saved_at(own) else _orphans(file.path.parent)
+    fitting = sessions_elsewhere(file, own.data_folder, strays)
     latest = max([own, *fitting], key=_saved_at)
     return None if latest == own else latest
 
@@ -86,6 +76,7 @@ def _orphans(folder: Path) -> list[Path]:
         for path in paths
         if path.name.endswith(SESSION_SUFFIX)
         and path.name.removesuffix(SESSION_SUFFIX) not in stems
+        and not is_side_file(path)
         and not any(is_at(file, file.path) for file in read_recording_files(path)[:1])
     ]
 

@@ -17,7 +17,8 @@ from annotator.formats.session_file import (
 )
 from annotator.formats.session_text import SessionLayout
 from annotator.model.session import Session
-from annotator.workflow.keeping.places import Places, remember, unused_name
+from annotator.workflow.keeping.elsewhere import remember
+from annotator.workflow.keeping.places import Places, unused_name
 
 
 class InUse(AnnotatorError):

@@ -2,16 +2,19 @@
 
 import os
 from collections import defaultdict
+from functools import lru_cache
 from typing import IO
 
 import numpy as np
 
 from annotator.formats.manifest import Listing
-from annotator.measures.arousal import INPUTS, baseline_rows
-from annotator.measures.tables import Numbers, Tables
+from annotator.measures.arousal import INPUTS, Baseline, baseline_rows
+from annotator.measures.tables import Tables
 from annotator.model.annotation import is_default_name
 
 Person = tuple[str, ...]
+PEOPLE_KEPT = 64
+"""Ranking a therapist's sessions again for each of them would take the square of their number."""
 
 
 class Baselines:
@@ -20,6 +23,7 @@ class Baselines:
     def __init__(self, scratch: IO[bytes]) -> None:
         self._scratch = scratch
         self._places: dict[Person, list[tuple[int, int]]] = defaultdict(list)
+        self._ranked = lru_cache(PEOPLE_KEPT)(self._rank)
 
     def add(self, listing: Listing, tables: Tables) -> None:
         for name, person in _people(listing, tables).items():
@@ -27,16 +31,19 @@ class Baselines:
             self._places[person].append((self._scratch.seek(0, os.SEEK_END), len(content)))
             self._scratch.write(content)
 
-    def of(self, listing: Listing, tables: Tables) -> dict[str, Numbers]:
-        """The baseline of each speaker of a session who is known across sessions."""
-        return {name: self._rows(person) for name, person in _people(listing, tables).items()}
+    def of(self, listing: Listing, tables: Tables) -> dict[str, Baseline]:
+        """The baseline of each speaker of a session who is known across sessions.
 
-    def _rows(self, person: Person) -> Numbers:
+        Every session must have been added by now.
+        """
+        return {name: self._ranked(person) for name, person in _people(listing, tables).items()}
+
+    def _rank(self, person: Person) -> Baseline:
         content = bytearray()
         for start, size in self._places[person]:
             self._scratch.seek(start)
             content += self._scratch.read(size)
-        return np.frombuffer(content).reshape(-1, len(INPUTS))
+        return Baseline(np.frombuffer(content).reshape(-1, len(INPUTS)))
 
 
 def person_id(listing: Listing, name: str) -> str:

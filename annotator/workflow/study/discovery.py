@@ -14,29 +14,35 @@ from annotator.formats.session_file import read_recording_files, session_path
 from annotator.formats.wav import is_track
 from annotator.workflow.keeping.identity import session_file_for
 from annotator.workflow.study.entries import STUDY_STEM, Entry, Study
+from annotator.workflow.study.strays import with_strays
 
 SKIPPED = (".", "$RECYCLE.BIN", "System Volume Information")
 MANIFESTS = ("manifest.csv", "manifest.xlsx")
 
 
-def find_study(folder: Path, out: Path, *, manifest: Path | None = None) -> Study:
+def find_study(folder: Path | str, out: Path | str, *, manifest: Path | str | None = None) -> Study:
     """Every recording under `folder`, grouped as the manifest and saved sessions say.
 
     Without `manifest`, a manifest.csv or manifest.xlsx in the folder is used.
     """
-    if not folder.is_dir():
+    if not Path(folder).is_dir():
         raise AnnotatorError(f"{folder} is not a folder.")
-    folder, out = folder.resolve(), out.resolve()
+    folder, out = Path(folder).resolve(), Path(out).resolve()
     unreadable: list[OSError] = []
     files = list(_audio_files(folder, out, unreadable))
     if not files and not unreadable:
         raise AnnotatorError(f"There are no recordings in {folder} or the folders inside it.")
-    manifest = manifest.absolute() if manifest else _own_manifest(folder)
+    manifest = Path(manifest).absolute() if manifest else own_manifest(folder)
     listed = list(_listed(read_manifest(manifest), files, folder)) if manifest else []
     used = {path for entry in listed for path in entry.paths}
+    if listed and used.isdisjoint(files):
+        raise AnnotatorError(
+            f"{manifest} lists none of the recordings in {folder}. Its first is “{listed[0].name}”."
+        )
     others = (Entry("", paths, out) for paths in _grouped([f for f in files if f not in used]))
+    sound = [entry for entry in (*listed, *others) if not entry.problem]
     entries = [
-        *_placed([entry for entry in (*listed, *others) if not entry.problem], folder, out),
+        *with_strays(list(_placed(sound, folder, out)), [folder, out]),
         *(entry for entry in listed if entry.problem),
         *(
             Entry(name, (Path(name),), out, problem=f"Cannot list this folder: {cause}.")
@@ -60,7 +66,7 @@ def _audio_files(folder: Path, out: Path, unreadable: list[OSError]) -> Iterator
                 yield path
 
 
-def _own_manifest(folder: Path) -> Path | None:
+def own_manifest(folder: Path) -> Path | None:
     found = [path for path in folder.iterdir() if path.name.lower() in MANIFESTS]
     if len(found) > 1:
         raise AnnotatorError(f"{folder} has two manifests. Remove one, or say which to use.")

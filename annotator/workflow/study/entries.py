@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotator.formats.manifest import Listing
+from annotator.workflow.results import EXPORTS
 
 STUDY_STEM = "study"
 
@@ -19,10 +20,16 @@ class Entry:
     listing: Listing = field(default_factory=Listing)
     problem: str = ""
     """Why it cannot be worked on, where that is known before it is opened."""
+    strays: tuple[Path, ...] = ()
+    """Its sessions that were left behind when it, or its folder, was renamed."""
 
     @property
     def size_bytes(self) -> int:
         return sum(path.stat().st_size for path in self.paths if path.is_file())
+
+    @property
+    def exports(self) -> list[Path]:
+        return [self.result(suffix.lstrip(".")) for suffix in EXPORTS]
 
     def result(self, ending: str) -> Path:
         return self.out / f"{self.paths[0].stem}.{ending}"

@@ -10,10 +10,9 @@ from annotator.audio.check import RecordingCheck
 from annotator.audio.recording import Recording
 from annotator.errors import AnnotatorError, Cancelled, cause_of
 from annotator.formats.session_file import read_session
-from annotator.model.annotation import Annotation, Kind, default_name
 from annotator.progress import Progress, part
 from annotator.version import VERSION
-from annotator.workflow.diarized_files import EXPORTS, diarize_opened
+from annotator.workflow.diarized_files import diarize_opened
 from annotator.workflow.features.analyser import Analyser
 from annotator.workflow.features.measuring import measure
 from annotator.workflow.features.writing import write_tables
@@ -21,19 +20,20 @@ from annotator.workflow.keeping.corrections import corrected_session
 from annotator.workflow.keeping.identity import is_at, kept_file_for, session_file_for
 from annotator.workflow.opening import open_checked
 from annotator.workflow.study.entries import Entry
+from annotator.workflow.study.names import with_study_names
+from annotator.workflow.study.praat_edits import take_in_edits
 from annotator.workflow.study.receipt import (
     RECEIPT,
     Receipt,
     Stamps,
-    diarization_of,
     failure,
     read_receipt,
     stamps_of,
     write_measured,
 )
 from annotator.workflow.study.records import write_record
-from annotator.workflow.study.settings import StudySettings
-from annotator.workflow.study.standing import standing_of
+from annotator.workflow.study.settings import StudySettings, diarization_of, measures_of
+from annotator.workflow.study.standing import roles, standing_of
 
 DIARIZED = 0.15
 """The share of a recording's time that opening and diarizing it take."""
@@ -53,16 +53,21 @@ def work(job: Job, progress: Progress) -> Receipt:
     entry, check = job.entry, None
     try:
         with threadpool_limits(1):
-            stamps = stamps_of(entry, job.settings)
-            corrected = corrected_session(entry.paths, entry.out)
+            earlier, stamps = _earlier_stamps(entry), stamps_of(entry, job.settings)
+            notes = take_in_edits(entry) if _edited_last(entry, earlier, stamps) else ()
+            corrected = corrected_session(entry.paths, entry.out, entry.strays)
             if not corrected:
                 _require_no_other_grouping(entry)
             recording, check = open_checked(
                 entry.paths,
-                channels=corrected[1].channels if corrected else None,
+                channels=corrected.session.channels if corrected else None,
                 progress=part(progress, 0, 0.05),
             )
-            stamps, notes = _diarize(job, recording, check, stamps, part(progress, 0.05, DIARIZED))
+            if earlier is None or replace(earlier, measuring=stamps.measuring) != stamps:
+                ours = _untouched_exports(entry, earlier, stamps)
+                notes += _diarize(job, recording, check, ours, part(progress, 0.05, DIARIZED))
+                after = stamps_of(entry, job.settings)
+                stamps = replace(stamps, saved=after.saved, exported=after.exported)
             receipt = _measure(job, recording, notes, part(progress, DIARIZED, 1))
         receipt = replace(receipt, findings=check.findings, stamps=stamps)
         write_record(receipt, entry.result(RECEIPT))
@@ -88,58 +93,66 @@ def _require_no_other_grouping(entry: Entry) -> None:
             )
 
 
+def _earlier_stamps(entry: Entry) -> Stamps | None:
+    receipt = read_receipt(entry)
+    return receipt.stamps if receipt else None
+
+
+def _untouched_exports(entry: Entry, earlier: Stamps | None, now: Stamps) -> list[Path]:
+    digests = zip(entry.exports, earlier.exported if earlier else (), now.exported, strict=False)
+    return [path for path, then, digest in digests if then == digest]
+
+
+def _edited_last(entry: Entry, earlier: Stamps | None, now: Stamps) -> bool:
+    """Whether the TextGrid may have been edited, and no session has been corrected since."""
+    if entry.result("TextGrid") in _untouched_exports(entry, earlier, now):
+        return False
+    unchanged = earlier and earlier.saved == now.saved and {*now.beside} <= {*earlier.beside}
+    return bool(unchanged) or not corrected_session(entry.paths, entry.out, entry.strays)
+
+
 def _diarize(
-    job: Job, recording: Recording, check: RecordingCheck, stamps: Stamps, progress: Progress
-) -> tuple[Stamps, tuple[str, ...]]:
-    """Diarize unless only the measuring is out of date. Returns the stamps after it, and notes."""
-    entry, earlier = job.entry, read_receipt(job.entry)
-    same = earlier and earlier.stamps and replace(earlier.stamps, measuring=stamps.measuring)
-    if same == stamps and all(path.is_file() for path in _exports(entry)):
-        return stamps, ()
-    settings = diarization_of(entry, job.settings)
+    job: Job, recording: Recording, check: RecordingCheck, ours: list[Path], progress: Progress
+) -> tuple[str, ...]:
+    """Returns notes. That corrections were used needs one only if they came from elsewhere."""
+    entry = job.entry
     written = diarize_opened(
-        recording, check, entry.out, settings=settings, workers=1, progress=progress
+        recording,
+        check,
+        entry.out,
+        settings=diarization_of(entry, job.settings),
+        strays=entry.strays,
+        ours=ours,
+        workers=1,
+        progress=progress,
     )
-    set_aside = written.notes[1:]  # the first only says that corrections were used
-    return replace(stamps, saved=stamps_of(entry, job.settings).saved), set_aside
+    if written.used and written.used.elsewhere:
+        return (f"Its corrections come from {written.used.file}.", *written.notes)
+    return written.notes
 
 
 def _measure(job: Job, recording: Recording, notes: tuple[str, ...], progress: Progress) -> Receipt:
     entry = job.entry
     session = read_session(session_file_for(entry.paths, entry.out))
     names = diarization_of(entry, job.settings).names
-    annotation = _with_names(session.annotation, names)
+    annotation = with_study_names(session, names)
     tables = measure(
         recording,
         annotation,
-        settings=job.settings.measures,
+        settings=measures_of(entry, job.settings),
         progress=part(progress, 0, 0.95),
         session=session,
         analyser=Analyser(workers=0),
     )
     written = [*write_tables(tables, entry.out, recording.stem), write_measured(tables, entry)]
-    speakers = tuple(tier.name for tier in annotation.speakers)
+    own, speakers = (tuple(t.name for t in a.speakers) for a in (session.annotation, annotation))
     if names and {*map(str.casefold, names)} != {*map(str.casefold, speakers)}:
         notes += (f"Its corrected session has {', '.join(speakers)}, not {', '.join(names)}.",)
+    elif own != speakers and roles(own) == "given":
+        notes += (f"The tables say {', '.join(speakers)} where its session has {', '.join(own)}.",)
     standing = standing_of(session)
     warnings = (*standing.warnings, *tables.warnings, *notes)
     return Receipt(
         replace(standing, speakers=speakers, warnings=warnings),
-        written=tuple(path.name for path in [*written, *_exports(entry)]),
+        written=tuple(path.name for path in [*written, *entry.exports]),
     )
-
-
-def _exports(entry: Entry) -> list[Path]:
-    return [entry.result(suffix.lstrip(".")) for suffix in EXPORTS]
-
-
-def _with_names(annotation: Annotation, names: tuple[str, ...]) -> Annotation:
-    """A session that was corrected before anyone named its speakers takes the study's names."""
-    if [tier.name for tier in annotation.speakers] != [*map(default_name, range(len(names)))]:
-        return annotation
-    unused = iter(names)
-    tiers = (
-        replace(tier, name=next(unused)) if tier.kind is Kind.SPEAKER else tier
-        for tier in annotation.tiers
-    )
-    return replace(annotation, tiers=tuple(tiers))

@@ -1,20 +1,19 @@
 """The record, written last, that a recording is finished, and of what it was made from."""
 
-import hashlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from annotator.audio.finding import Finding
 from annotator.errors import AnnotatorError
 from annotator.formats.atomic import write_text
 from annotator.measures.tables import Tables
-from annotator.model.settings import DiarizationSettings
 from annotator.version import VERSION
+from annotator.workflow.keeping.corrections import files_elsewhere
 from annotator.workflow.keeping.identity import kept_file_for, session_file_for
 from annotator.workflow.study.entries import Entry
-from annotator.workflow.study.records import read_record
-from annotator.workflow.study.settings import StudySettings
+from annotator.workflow.study.records import content_digest, digest, read_record, size_and_time
+from annotator.workflow.study.settings import StudySettings, diarization_of, measures_of
 from annotator.workflow.study.standing import Standing, Status
 
 RECEIPT = "batch.json"
@@ -29,9 +28,11 @@ class Stamps:
     """The recording's files, the diarization settings and the program's version."""
     measuring: str
     beside: tuple[str, ...]
-    """The window's own session of each of the recording's files."""
+    """The recording's sessions that are not among the results."""
     saved: str
     """The session file among the results."""
+    exported: tuple[str, ...] = ()
+    """The TextGrid and the RTTM."""
 
 
 @dataclass(frozen=True)
@@ -59,23 +60,19 @@ def is_current(receipt: Receipt, entry: Entry, settings: StudySettings) -> bool:
 
 
 def stamps_of(entry: Entry, settings: StudySettings) -> Stamps:
-    files = [(path.name, *_size_and_time(path)) for path in entry.paths]
+    files = [(path.name, *size_and_time(path)) for path in entry.paths]
     diarizing = (VERSION, files, diarization_of(entry, settings))
     saved = session_file_for(entry.paths, entry.out)
-    kept = (kept_file_for([path]) for path in entry.paths)
+    kept = [kept_file_for([path]) for path in entry.paths]
+    kept += files_elsewhere(entry.paths[0], entry.strays)
+    others = dict.fromkeys(file for file in kept if file.resolve() != saved.resolve())
     return Stamps(
-        _digest(repr(diarizing).encode()),
-        _digest(repr(settings.measures).encode()),
-        tuple("" if file.resolve() == saved.resolve() else _content_digest(file) for file in kept),
-        _content_digest(saved),
+        digest(repr(diarizing).encode()),
+        digest(repr(measures_of(entry, settings)).encode()),
+        tuple(filter(None, (content_digest(file) for file in others))),
+        content_digest(saved),
+        tuple(map(content_digest, entry.exports)),
     )
-
-
-def diarization_of(entry: Entry, settings: StudySettings) -> DiarizationSettings:
-    """The study's settings, with the manifest's names where it gives any."""
-    if not entry.listing.names:
-        return settings.diarization
-    return replace(settings.diarization, names=entry.listing.names, speaker_count=None)
 
 
 def write_measured(tables: Tables, entry: Entry) -> Path:
@@ -91,22 +88,3 @@ def read_measured(entry: Entry) -> Tables:
         raise AnnotatorError(
             f"{entry.result(MEASURED)} is damaged. Delete it and run the study again."
         ) from error
-
-
-def _size_and_time(path: Path) -> tuple[int, ...]:
-    try:
-        status = path.stat()
-    except OSError:
-        return ()
-    return status.st_size, int(status.st_mtime)
-
-
-def _content_digest(path: Path) -> str:
-    try:
-        return _digest(path.read_bytes())
-    except OSError:
-        return ""
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 import psutil
 
 from annotator.errors import AnnotatorError
+from annotator.formats.atomic import make_folder
 from annotator.progress import Progress, part, silent
 from annotator.workflow.study.cluster import run_on_cluster
 from annotator.workflow.study.entries import Entry, Study
 from annotator.workflow.study.job import Job, work
+from annotator.workflow.study.last_run import read_last_run, require_same_study, write_last_run
 from annotator.workflow.study.pace import Pace
 from annotator.workflow.study.processes import run_in_processes
 from annotator.workflow.study.receipt import Receipt, failure, is_current, read_receipt
-from annotator.workflow.study.records import write_record
-from annotator.workflow.study.settings import RUN_FILE, LastRun, StudySettings
-from annotator.workflow.study.stacking import stack
+from annotator.workflow.study.settings import StudySettings
+from annotator.workflow.study.stacking import stack, stamp
 from annotator.workflow.study.standing import Status
 from annotator.workflow.study.summary import write_summary
 from annotator.workflow.workers import require_jobs, usable_cores
@@ -67,7 +68,11 @@ def run_study(
     called as each recording ends.
     """
     count = 0 if scheduler else worker_count(jobs, memory_gb)
-    write_record(LastRun(study.folder, study.manifest, settings), study.out / RUN_FILE)
+    make_folder(study.out)
+    if last := read_last_run(study.out):
+        require_same_study(study, last)
+    stacked = last.stacked if last else ""
+    write_last_run(study, settings, stacked)
     receipts, waiting = {}, {}
     for index, entry in enumerate(study.entries):
         progress(0, "Looking for finished work")
@@ -95,8 +100,10 @@ def run_study(
 
     results = tuple((entry, receipts[index]) for index, entry in enumerate(study.entries))
     write_summary(results, study.out)
-    if done := [(entry, receipt) for entry, receipt in results if receipt.stamps]:
+    done = [(entry, receipt) for entry, receipt in results if receipt.stamps]
+    if done and stamp(done, study.out) != stacked:
         stack(done, study.out, part(progress, 0.97 if waiting else 0, 1))
+        write_last_run(study, settings, stamp(done, study.out))
     return Outcome(results, already_done)
 
 

@@ -1,13 +1,11 @@
-"""The choices for a whole study, kept with its results so that a later run can go on alike."""
+"""The choices for a whole study, and what they come to for each recording."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
+import json
+from dataclasses import dataclass, field, replace
 
 from annotator.measures.settings import MeasureSettings
 from annotator.model.settings import DiarizationSettings
-from annotator.workflow.study.records import read_record
-
-RUN_FILE = "study.batch.json"
+from annotator.workflow.study.entries import Entry
 
 
 @dataclass(frozen=True)
@@ -16,14 +14,26 @@ class StudySettings:
     measures: MeasureSettings = field(default_factory=MeasureSettings)
 
 
-@dataclass(frozen=True)
-class LastRun:
-    """What the results in a folder were made from."""
+def changes(old: StudySettings, new: StudySettings) -> str:
+    """The settings that differ, in words."""
+    before, after = (vars(each.diarization) | vars(each.measures) for each in (old, new))
+    return "; ".join(
+        f"{name} was {json.dumps(was, ensure_ascii=False)}"
+        for name, was in before.items()
+        if was != after[name]
+    )
 
-    folder: Path
-    manifest: Path | None
-    settings: StudySettings
+
+def diarization_of(entry: Entry, settings: StudySettings) -> DiarizationSettings:
+    """The study's settings, with the manifest's names where it gives any."""
+    if not entry.listing.names:
+        return settings.diarization
+    return replace(settings.diarization, names=entry.listing.names, speaker_count=None)
 
 
-def read_last_run(out: Path) -> LastRun | None:
-    return read_record(LastRun, out / RUN_FILE)
+def measures_of(entry: Entry, settings: StudySettings) -> MeasureSettings:
+    """The study's settings, with the manifest's analysis window where it gives one."""
+    if entry.listing.window is None:
+        return settings.measures
+    start_s, end_s = entry.listing.window
+    return replace(settings.measures, start_s=start_s, end_s=end_s)

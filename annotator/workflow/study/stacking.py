@@ -3,22 +3,23 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 from annotator.formats.table_csv import csv_appender
 from annotator.measures import dictionary
-from annotator.measures.bins import prefixes
 from annotator.measures.scoring import rescore
 from annotator.measures.tables import Table, Tables
 from annotator.progress import Progress
 from annotator.workflow.study.baselines import Baselines, person_id
 from annotator.workflow.study.entries import STUDY_STEM, Entry
+from annotator.workflow.study.names import renamed, usual_spellings
 from annotator.workflow.study.provenance import Provenance
 from annotator.workflow.study.receipt import Receipt, read_measured
+from annotator.workflow.study.records import digest, size_and_time
 from annotator.workflow.study.standing import roles
+from annotator.workflow.study.summary import SUMMARY
 
 MOST_BIN_NAMES = 12
 """With more names than this in a study, bins' columns go by the speakers' order instead."""
@@ -35,18 +36,36 @@ Meanings = dict[str, dict[str, dictionary.Entry]]
 """The dictionary's entry for each column of each table, in the columns' order."""
 
 
+def stamp(done: Sequence[tuple[Entry, Receipt]], out: Path) -> str:
+    """A digest of the study's tables and of all that they are made from."""
+    inputs = [(entry.name, entry.listing, receipt.stamps) for entry, receipt in done]
+    files = sorted(out.glob(f"{STUDY_STEM}.*"))
+    tables = [
+        (f.name, size_and_time(f)) for f in files if f.suffix != ".json" and f.name != SUMMARY
+    ]
+    return digest(repr((inputs, tables)).encode())
+
+
 def stack(done: Sequence[tuple[Entry, Receipt]], out: Path, progress: Progress) -> None:
     """Write the six `study.*` tables and their documentation."""
-    names = {name for _, receipt in done for name in receipt.standing.speakers}
-    numbered = len(names) > MOST_BIN_NAMES
+    spellings = usual_spellings(name for _, receipt in done for name in receipt.standing.speakers)
+
+    def read(entry: Entry) -> Tables:
+        tables = read_measured(entry)
+        return renamed(tables, [spellings[n.casefold()] for n in tables["speakers"]["speaker"]])
+
+    def for_bins(tables: Tables) -> Tables:
+        numbers = [f"speaker {n + 1}" for n in range(len(tables["speakers"]["speaker"]))]
+        return renamed(tables, numbers) if len(spellings) > MOST_BIN_NAMES else tables
+
     with ExitStack() as files:
         baselines = Baselines(files.enter_context(tempfile.TemporaryFile(dir=out)))
         measured: Meanings = {}
         for index, (entry, _) in enumerate(done):
             progress(0.2 * index / len(done), STEP)
-            tables = read_measured(entry)
+            tables = read(entry)
             baselines.add(entry.listing, tables)
-            for meaning in dictionary.dictionary(_with_numbers(tables) if numbered else tables):
+            for meaning in dictionary.dictionary(for_bins(tables)):
                 measured.setdefault(meaning[0], {}).setdefault(meaning[1], meaning)
         meanings = _with_study_columns(measured, [entry for entry, _ in done])
         append = {
@@ -56,28 +75,15 @@ def stack(done: Sequence[tuple[Entry, Receipt]], out: Path, progress: Progress) 
         provenance = Provenance()
         for index, (entry, _) in enumerate(done):
             progress(0.2 + 0.8 * index / len(done), STEP)
-            tables = read_measured(entry)
+            tables = read(entry)
             if pooled := baselines.of(entry.listing, tables):
                 tables = rescore(tables, pooled)
             provenance.add(tables)
             speakers = tuple(tables["speakers"]["speaker"])
-            bins = (_with_numbers(tables) if numbered else tables)["bins"]
+            bins = for_bins(tables)["bins"]
             for name, table in (tables.tables | {"bins": bins}).items():
                 append[name](_rows(table, entry, roles(speakers), [*meanings[name]]))
     provenance.write(out, [entry for columns in meanings.values() for entry in columns.values()])
-
-
-def _with_numbers(tables: Tables) -> Tables:
-    """The tables with the speakers called speaker 1, speaker 2... as far as bins is concerned."""
-    names = tables["speakers"]["speaker"]
-    numbers = [f"speaker {index + 1}" for index in range(len(names))]
-    old, new = prefixes(names), prefixes(numbers)
-    endings = [column.removeprefix(old[0]) for column in tables["bins"]]
-    endings = [e for e in endings if all(prefix + e in tables["bins"] for prefix in old)]
-    renamed = {a + e: b + e for a, b in zip(old, new, strict=True) for e in endings}
-    bins = {renamed.get(column, column): cells for column, cells in tables["bins"].items()}
-    speakers = tables["speakers"] | {"speaker": numbers}
-    return replace(tables, tables=tables.tables | {"bins": bins, "speakers": speakers})
 
 
 def _with_study_columns(measured: Meanings, entries: Sequence[Entry]) -> Meanings:

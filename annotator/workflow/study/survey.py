@@ -10,13 +10,13 @@ from annotator.formats.session_file import read_session
 from annotator.progress import Progress, silent
 from annotator.workflow.keeping.corrections import corrected_session
 from annotator.workflow.keeping.identity import kept_file_for, same_recording, session_file_for
+from annotator.workflow.keeping.places import RESULTS
 from annotator.workflow.study.discovery import find_study
 from annotator.workflow.study.entries import Entry, Study
+from annotator.workflow.study.last_run import read_last_run
 from annotator.workflow.study.receipt import Receipt, failure, is_current, read_receipt
-from annotator.workflow.study.settings import StudySettings, read_last_run
+from annotator.workflow.study.settings import StudySettings
 from annotator.workflow.study.standing import Standing, Status, standing_of
-
-RESULTS = "annotator results"
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Surveyed:
 
 def reopen_study(
     folder: Path, out: Path | None = None, manifest: Path | None = None
-) -> tuple[Study, StudySettings]:
+) -> tuple[Study, StudySettings | None]:
     """A study as it was last run, given the folder of its recordings or that of its results."""
     if out is None and (last := read_last_run(folder)):
         folder, out = last.folder, folder
@@ -51,7 +51,13 @@ def reopen_study(
     last = read_last_run(out)
     if last and last.manifest and last.manifest.is_file():
         manifest = manifest or last.manifest
-    return find_study(folder, out, manifest=manifest), last.settings if last else StudySettings()
+    return find_study(folder, out, manifest=manifest), last.settings if last else None
+
+
+def place_to_reopen(study: Study) -> Path:
+    """The folder from which `reopen_study` comes back to this study."""
+    elsewhere = study.out != study.folder / RESULTS and read_last_run(study.out)
+    return study.out if elsewhere else study.folder
 
 
 def survey(study: Study, settings: StudySettings, progress: Progress = silent) -> list[Surveyed]:
@@ -66,8 +72,8 @@ def files_to_open(entry: Entry) -> tuple[Path, ...]:
     """The session that feeds the study's tables, or the recording where there is none yet."""
     if entry.problem:
         raise AnnotatorError(entry.problem)
-    if corrected := corrected_session(entry.paths, entry.out):
-        return (corrected[0],)
+    if corrected := corrected_session(entry.paths, entry.out, entry.strays):
+        return (corrected.file, *(entry.paths if corrected.elsewhere else ()))
     path = session_file_for(entry.paths, entry.out)
     if path.exists() and same_recording(read_session(path), entry.paths):
         return (path,)

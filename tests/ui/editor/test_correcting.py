@@ -155,3 +155,12 @@ def test_keys_are_harmless_on_empty_lanes(hand, key):
     hand.choose("Start from Empty Lanes")
     hand.press("Alt+Right", "Return", key)
     assert hand.steps == ["Start from Empty Lanes"] and hand.times(0) == hand.times(1) == []
+
+
+def test_typing_goes_into_the_selected_segment_as_in_praat(hand):
+    hand.click(2, 0)
+    hand.type("h")
+    hand.type("ello")
+    hand.press("Backspace")
+    assert [segment.text for segment in hand.tiers[0].segments] == ["hell", "", ""]
+    assert hand.steps == ["Edit Text"]

@@ -144,7 +144,8 @@ def test_blind_coding_never_diarizes(newcomer, speech, monkeypatch):
     newcomer.settle()
     newcomer.drag(2, 4, 1)
     newcomer.press("Ctrl+W")
-    newcomer.open(speech)
+    newcomer.push("talk.blind")
+    newcomer.settle()
     assert newcomer.workspace.session.diarization is None
     assert (newcomer.times(0), newcomer.times(1)) == ([], [(2, 4)])
 

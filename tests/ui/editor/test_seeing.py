@@ -1,5 +1,6 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -12,7 +13,9 @@ from annotator.ui import theme
 from annotator.ui.menus.help import key_list
 from annotator.ui.panels.segment_list import SegmentList
 from annotator.ui.panels.segment_model import SURE
+from annotator.ui.timeline.contents import ACTIVITY
 from annotator.ui.timeline.tiles import analyse_tile
+from annotator.workflow.diarizing import Detection
 
 
 def colour_at(hand, time_s, lane=None):
@@ -138,3 +141,21 @@ def test_the_guide_opens_with_its_pictures(hand):
 
 def test_the_clock_rounds_before_it_divides():
     assert [clock(59.996, 2), clock(3725.5, 1), clock(-1)] == ["1:00.00", "1:02:05.5", "-0:01"]
+
+
+def test_notices_and_panels_never_push_the_window_off_a_small_screen(hand):
+    for topic in range(6):
+        hand.window.notices.post(f"problem {topic}", "Something is wrong. " * 20, warning=True)
+        hand.window.notices.post(f"news {topic}", "Saved.")
+    hand.choose("Study")
+    hand.settle()
+    assert hand.window.minimumSizeHint().height() < 700
+    assert list(hand.window.notices.texts.values()).count("Saved.") == 1
+
+
+def test_the_probabilities_of_a_recording_without_speech_can_be_shown(hand):
+    contents = hand.window.page.contents
+    contents.set_detection(Detection((), np.zeros((0, 0), np.float32), ()))
+    contents.toggle(ACTIVITY)
+    assert not hand.timeline.grab().isNull()
+    assert "Speech probability" in [row.title for row in hand.timeline.rows]

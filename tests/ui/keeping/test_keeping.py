@@ -133,3 +133,12 @@ def test_unsaved_work_holds_the_window_open_until_it_is_safe(person, stored, tmp
     person.answers.append("Save As…")
     assert window.close()
     assert (count(stored), count(tmp_path / "stick.session.json")) == (3, 2)
+
+
+def test_starting_from_empty_lanes_keeps_the_work_on_disk(person, window, stored):
+    work = read_session(stored)
+    person.open(stored)
+    window.commands.find("Start from Empty Lanes").trigger()
+    assert window.close_recording()
+    (aside,) = stored.parent.glob("visit.earlier-*")
+    assert read_session(aside) == work and not read_session(stored).corrected

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QPushButton
 
 from annotator.formats.session_file import session_path, write_session
 from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.session import Diarization, Session
+from annotator.ui import preferences
+from annotator.ui.insights.settings_dialog import SettingsDialog
 from annotator.ui.study.panel import RUN, STOP, StudyPanel
 from annotator.workflow.keeping.identity import describe
 
@@ -116,3 +118,31 @@ def test_stop_ends_the_run(window, open_study, qtbot):
     qtbot.waitUntil(lambda: window.jobs.idle, timeout=20_000)
     assert panel.run_button.text() == RUN
     assert listed(panel) == [("new", "new")]
+
+
+def test_the_studys_settings_and_manifest_can_be_changed(
+    window, folder, open_study, qtbot, monkeypatch
+):
+    def settle():
+        qtbot.waitUntil(lambda: window.jobs.idle, timeout=120_000)
+
+    panel, manifest = open_study(), folder.parent / "list.csv"
+    assert preferences.recent() == [[folder]]
+    manifest.write_text("file,dyad\nnew,D1\n")
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(manifest), ""))
+    for action, shown in zip(
+        panel.manifest_button.menu().actions(), ["list.csv", "No manifest"], strict=True
+    ):
+        action.trigger()
+        settle()
+        assert panel.manifest_button.text() == shown
+
+    next(b for b in panel.findChildren(QPushButton) if b.text() == "Settings…").click()
+    dialog = window.findChild(SettingsDialog)
+    qtbot.keyClicks(dialog.end, "0:10")
+    dialog.accept()
+    settle()
+    qtbot.mouseClick(panel.run_button, LEFT)
+    settle()
+    with (folder / "annotator results" / "study.speakers.csv").open(encoding="utf-8-sig") as file:
+        assert {(row["analysed_s"], row["dyad"]) for row in csv.DictReader(file)} == {("10.0", "")}

@@ -10,6 +10,7 @@ import soundfile
 from annotator.errors import Cancelled
 from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.session import Session
+from annotator.workflow.keeping import places
 from annotator.workflow.keeping.finding import open_work
 from annotator.workflow.keeping.identity import describe
 from annotator.workflow.keeping.places import user_data_folder
@@ -32,9 +33,9 @@ class Desk:
         soundfile.write(path, noise, 8000)
         return path
 
-    def open(self, *paths, answers=()):
+    def open(self, *paths, answers=(), blind=False):
         self._answers = list(answers)
-        opening = open_work(paths, data_folder=self.data_folder, user=self)
+        opening = open_work(paths, data_folder=self.data_folder, user=self, blind=blind)
         self.stores.append(opening.store)
         assert not self._answers, "a question was not asked"
         return opening
@@ -81,9 +82,7 @@ class Desk:
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
     """Folders in `desk.unwritable` act as a full disk, which takes half of what is written."""
-    monkeypatch.setattr(
-        "annotator.workflow.keeping.places.user_data_path", lambda *_, **__: tmp_path / "data"
-    )
+    monkeypatch.setattr(places, "user_data_path", lambda *_, **__: tmp_path / "data")
     desk = Desk(tmp_path)
     write_bytes = Path.write_bytes
 

@@ -133,3 +133,24 @@ def test_a_missing_file_is_named_and_leaves_nothing_behind(desk, name):
     with pytest.raises(AnnotatorError, match=r"Cannot read .*gone"):
         desk.open(desk.root / name)
     assert not list(desk.root.iterdir())
+
+
+def code_blind(desk, wav, text, answers=()):
+    opening = desk.open(wav, blind=True, answers=answers)
+    opening.store.save(desk.edit(opening, text))
+    opening.store.close()
+    return opening.session
+
+
+def test_blind_coding_neither_shows_nor_touches_other_work(desk, wav, stored):
+    assert code_blind(desk, wav, "blind") is None
+    assert code_blind(desk, wav, "more", [Choice.GO_ON_BLIND]).corrected
+    assert code_blind(desk, wav, "another coder", [Choice.START_AFRESH]) is None
+    assert desk.reopen(wav) == "first"
+    assert desk.holders("another coder") == ["a.blind.session.json"] and desk.holders("more")
+
+
+def test_opening_a_recording_that_is_only_coded_blind_asks_first(desk, wav):
+    code_blind(desk, wav, "blind")
+    assert desk.reopen(wav, answers=[Choice.GO_ON_BLIND]) == "blind"
+    assert desk.reopen(wav, answers=[Choice.AUTOMATIC]) is None

@@ -15,6 +15,7 @@ from annotator.formats.session_file import write_session
 from annotator.model.annotation import Annotation
 from annotator.workflow.keeping import autosave
 from annotator.workflow.keeping.autosave import Autosave
+from annotator.workflow.keeping.corrections import files_elsewhere
 from annotator.workflow.keeping.finding import open_work
 from annotator.workflow.keeping.identity import kept_file_for
 from annotator.workflow.keeping.places import places_of
@@ -128,8 +129,9 @@ def test_work_saved_elsewhere_is_found_from_the_recording(desk, wav):
     assert not desk.holders("work")
     desk.unwritable.clear()
     save_elsewhere(desk.edit(opening, "work"), places).close()
-    assert desk.work(wav, text="more").kept_in == places.path == kept_file_for([wav])
-    assert not kept_file_for([desk.record("second coder/a.wav")]).exists()
+    assert desk.work(wav, text="more").kept_in == places.path
+    assert files_elsewhere(wav) == [places.path]
+    assert not files_elsewhere(desk.record("second coder/a.wav"))
 
 
 EDIT_UNTIL_KILLED = """

@@ -1,0 +1,18 @@
+"""Reading a study's results, and correcting them as the window would."""
+
+import csv
+from dataclasses import replace
+
+from annotator.formats.session_file import read_session, write_session
+from annotator.model.annotation import Segment
+
+
+def rows(out, table):
+    with (out / f"study.{table}.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def correct(source, target, text):
+    session = read_session(source)
+    tier = replace(session.annotation.tiers[0], segments=(Segment(5, 7, text, checked=True),))
+    write_session(replace(session, annotation=session.annotation.with_tier(0, tier)), target)

@@ -1,0 +1,135 @@
+"""Whichever way a person corrects a study, that work and no other reaches its tables."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from annotator.formats.annotations import read_annotation, write_annotation
+from annotator.formats.session_file import read_session, write_session
+from annotator.model.annotation import Segment
+from annotator.model.edits import lanes
+from annotator.workflow.keeping.corrections import corrected_session
+from annotator.workflow.keeping.elsewhere import remember
+from annotator.workflow.keeping.places import RESULTS, user_data_folder
+from tests.study.results import correct, rows
+
+
+@pytest.fixture
+def stored(folder):
+    return folder / "out" / "loud" / "visit.session.json"
+
+
+def spoken(folder, recording="loud/visit"):
+    found = [row for row in rows(folder / "out", "segments") if row["recording"] == recording]
+    return [(row["speaker"], row["label"], row["checked"]) for row in found]
+
+
+def warnings(folder, recording="loud/visit"):
+    listed = rows(folder / "out", "recordings")
+    return next(row["warnings"] for row in listed if row["recording"] == recording)
+
+
+def label_in_praat(grid, text):
+    annotation = read_annotation(grid)
+    first, *others = annotation.tiers[0].segments
+    tier = replace(
+        annotation.tiers[0], segments=(Segment(first.start_s, first.end_s, text), *others)
+    )
+    write_annotation(annotation.with_tier(0, tier), grid)
+
+
+def save_in_the_window(session, path):
+    write_session(session, path)
+    remember(session.files[0], path, user_data_folder())
+
+
+def test_edits_in_praat_feed_the_tables_and_check_only_what_changed(folder, again, stored):
+    before = spoken(folder)
+    for text in ("first", "second"):
+        label_in_praat(stored.with_name("visit.TextGrid"), text)
+        assert again() == ["loud/visit"]
+        assert [row for row in spoken(folder) if row not in before] == [("client", text, "1")]
+        assert len(spoken(folder)) == len(before) and again() == []
+    assert "in 1 of 3 recordings" in (folder / "out/study.methods.txt").read_text(encoding="utf-8")
+
+
+def test_a_textgrid_is_set_aside_where_the_session_was_corrected_too(folder, again, stored):
+    label_in_praat(stored.with_name("visit.TextGrid"), "in Praat")
+    correct(stored, stored, "in the window")
+    again()
+    assert ("client", "in the window", "1") in spoken(folder)
+    (aside,) = stored.parent.glob("visit.earlier-*.TextGrid")
+    assert "in Praat" in aside.read_text(encoding="utf-8") and aside.name in warnings(folder)
+
+
+def test_an_unreadable_textgrid_is_left_alone(folder, again, stored):
+    stored.with_name("visit.TextGrid").write_text("spoiled")
+    again()
+    assert "visit.TextGrid was changed" in warnings(folder) and not spoken(folder)
+    assert stored.with_name("visit.TextGrid").read_text() == "spoiled"
+
+
+def test_an_untouched_export_is_not_set_aside(folder, again, stored):
+    for text in ("first", "second"):
+        correct(stored, stored, text)
+        again()
+    assert not list(stored.parent.glob("*.earlier-*"))
+
+
+@pytest.mark.parametrize("beside", [False, True])
+@pytest.mark.parametrize(("old", "new"), [("loud", "moved"), ("loud/visit.wav", "loud/new.wav")])
+def test_corrections_follow_a_renamed_recording(folder, again, stored, old, new, beside):
+    correct(stored, folder / "loud" / stored.name if beside else stored, "kept")
+    (folder / old).rename(folder / new)
+    again()
+    name = "moved/visit" if new == "moved" else "loud/new"
+    assert ("client", "kept", "1") in spoken(folder, name)
+    assert again() == []
+
+
+def test_corrections_are_found_after_the_whole_project_has_moved(folder, stored, tmp_path):
+    correct(stored, stored, "kept")
+    save_in_the_window(read_session(stored), stored)
+    moved = folder.rename(tmp_path / "moved")
+    assert corrected_session([moved / "loud/visit.wav"]).file == moved / "out/loud" / stored.name
+
+
+def test_corrections_in_a_studys_own_results_are_found_on_any_computer(folder, stored):
+    correct(stored, stored, "kept")
+    shutil.move(folder / "out", folder / RESULTS)
+    assert corrected_session([folder / "loud/visit.wav"]).file.is_relative_to(folder / RESULTS)
+
+
+def test_work_saved_elsewhere_is_used_and_named(folder, again, stored):
+    correct(stored, elsewhere := folder.parent / "mine.session.json", "kept")
+    save_in_the_window(read_session(elsewhere), elsewhere)
+    again()
+    assert ("client", "kept", "1") in spoken(folder) and str(elsewhere) in warnings(folder)
+
+
+@pytest.mark.parametrize("name", ["../coder2", "loud/visit.blind", "loud/visit.copy-2027-01-31"])
+def test_a_second_coders_work_stays_out(folder, again, stored, name):
+    before, path = spoken(folder), folder / f"{name}.session.json"
+    session = read_session(stored)
+    write_session(session if "copy" in name else lanes.emptied(session), path)
+    correct(path, path, "second coder")
+    save_in_the_window(read_session(path), path.resolve())
+    again()
+    assert spoken(folder) == before
+
+
+@pytest.mark.parametrize("swapped_in_the_window", [False, True])
+def test_the_manifests_names_hold_until_a_person_says_who_is_who(
+    folder, again, stored, swapped_in_the_window
+):
+    session = read_session(stored)
+    first, *others = session.annotation.tiers[0].segments
+    tier = replace(session.annotation.tiers[0], segments=(replace(first, text="hi"), *others))
+    annotation = session.annotation.with_tier(0, tier)
+    if swapped_in_the_window:
+        annotation = lanes.swap_speakers(annotation, 0, 1, 0)
+    write_session(replace(session, annotation=annotation), stored)
+    (folder / "manifest.csv").write_text("file,speakers\nloud/visit,therapist|client\n")
+    again()
+    assert [name for name, label, _ in spoken(folder) if label] == ["therapist"]
