@@ -8,6 +8,8 @@ from annotator.measures.voice.tracks import Tracks
 LEAST_SNR_DB = 6.0
 LEAST_VOICED_FRACTION = 0.1
 MOST_CROSSTALK = 0.15
+LEAST_PAUSE_DEPTH_DB = 7.0
+"""In 45 scenes a fitting annotation gave 11 dB or more, and another scene's under 6 dB."""
 
 
 def doubts(speakers: Table, tracks: Tracks) -> list[str]:
@@ -18,6 +20,11 @@ def doubts(speakers: Table, tracks: Tracks) -> list[str]:
             "The recording is silent wherever the annotation has speech, so they do not fit."
         )
     found = []
+    if tracks.pause_depth_db < LEAST_PAUSE_DEPTH_DB:
+        found.append(
+            "The annotation's pauses are about as loud as its speech, so it probably belongs to "
+            "another recording or is shifted in time. If so, these tables are wrong."
+        )
     for index in talking:
         name, voiced = speakers["speaker"][index], speakers["voiced_fraction"][index]
         share = tracks.crosstalk_share[index]

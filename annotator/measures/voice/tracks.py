@@ -13,6 +13,7 @@ from annotator.measures.voice.crosstalk import crosstalk
 from annotator.measures.voice.frames import PIECE_FIELDS, Frames
 from annotator.measures.voice.jobs import Piece
 from annotator.measures.voice.overlaps import separated_tracks
+from annotator.measures.voice.pauses import pause_depth_db
 from annotator.measures.voice.pieces import Track, divided, long_enough
 from annotator.measures.voice.profiles import Profile, fit_profiles
 from annotator.measures.voice.running import Runner, run_groups
@@ -47,6 +48,7 @@ class Tracks:
     """For each speaker, how many of the voiced frames were dropped as a partner's."""
     separated: bool
     """Whether overlaps were measured in separated voices, rather than left out."""
+    pause_depth_db: float
 
 
 def track_voices(
@@ -87,6 +89,7 @@ def track_voices(
         np.concatenate([track.duration_s for _, track in found]),
         shares,
         separated,
+        pause_depth_db(speech(annotation), quiet, usable, run),
     )
 
 
