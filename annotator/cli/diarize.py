@@ -4,8 +4,6 @@ import argparse
 
 from annotator.cli import options
 from annotator.cli.reporting import terminal_progress, warn
-from annotator.workflow.diarized_files import diarize_opened
-from annotator.workflow.opening import open_checked
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from annotator.workflow.diarized_files import diarize_opened
+    from annotator.workflow.opening import open_checked
+
     settings = options.diarization_settings(args)
     with terminal_progress() as progress:
         recording, check = open_checked(args.recordings, channels=args.channels, progress=progress)

@@ -18,7 +18,8 @@ COMMANDS = {
     "convert": "convert an annotation to another format",
     "batch": "diarize and measure a folder of recordings",
 }
-"""Each is a module here with `add_arguments(parser)` and `run(args)`, imported only when used."""
+"""Each is a module here with `add_arguments(parser)` and `run(args)`, imported only when used.
+What loads SciPy is imported within `run`, so that `--help` answers at once."""
 
 OVERVIEW = "\n".join(
     [

@@ -6,8 +6,7 @@ from pathlib import Path
 from annotator.cli import options
 from annotator.cli.layout_options import add_layout, chosen_layout
 from annotator.cli.reporting import terminal_progress, warn
-from annotator.separation.schemes import Scheme
-from annotator.workflow.separating import separate_to_folder
+from annotator.model.settings import Scheme
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from annotator.workflow.separating import separate_to_folder
+
     with terminal_progress() as progress:
         separated = separate_to_folder(
             args.recordings,

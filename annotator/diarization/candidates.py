@@ -5,8 +5,7 @@ import numpy as np
 from annotator.diarization.cues import Cues
 from annotator.model.arrays import Indices
 from annotator.model.settings import Method
-from annotator.spatial.estimators import estimate
-from annotator.spatial.ratios import unit_rows
+from annotator.spatial.estimators import estimate, unit_rows
 from annotator.spatial.stft import Floats
 
 MOST_CANDIDATES = 24

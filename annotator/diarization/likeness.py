@@ -9,7 +9,7 @@ import numpy as np
 from annotator.diarization.cues import PHASE_BANDS, Cues
 from annotator.diarization.survey import CELL_S
 from annotator.spatial.covariance import TINY
-from annotator.spatial.ratios import unit_rows
+from annotator.spatial.estimators import unit_rows
 from annotator.spatial.stft import Floats
 
 PHASE_RANGES = (slice(0, 4), slice(4, 12), slice(12, None))

@@ -1,4 +1,4 @@
-"""The choices that shape a diarization."""
+"""The choices that shape a diarization and a separation."""
 
 import re
 from dataclasses import dataclass, replace
@@ -69,3 +69,12 @@ class DiarizationSettings:
             tuple(map(str.strip, re.split("," if "," in text else "[;|]", text))) if text else ()
         )
         return replace(self, speaker_count=None, names=names)
+
+
+class Scheme(StrEnum):
+    """How voices are separated."""
+
+    AUTO = "auto"  # the mixture model, which chooses its filter frame by frame
+    PUBLISHED = "published"  # LCMV where there are enough microphones, and otherwise unmixing
+    LCMV = "lcmv"
+    UNMIXING = "unmixing"

@@ -1,21 +1,14 @@
 """The ways to separate, and the choice between them."""
 
 from collections.abc import Callable, Sequence
-from enum import StrEnum
 from typing import NamedTuple
 
 from annotator.errors import AnnotatorError
+from annotator.model.settings import Scheme
 from annotator.separation import lcmv, mixture, unmixing
 from annotator.separation.excerpt import Excerpt
 from annotator.separation.grid import Grid
 from annotator.spatial.stft import Spectra
-
-
-class Scheme(StrEnum):
-    AUTO = "auto"  # the mixture model, which chooses its filter frame by frame
-    PUBLISHED = "published"  # LCMV where there are enough microphones, and otherwise unmixing
-    LCMV = "lcmv"
-    UNMIXING = "unmixing"
 
 
 class Separator(NamedTuple):

@@ -12,12 +12,12 @@ from annotator.audio.source import Samples
 from annotator.errors import AnnotatorError
 from annotator.model.annotation import Annotation
 from annotator.model.arrays import Indices
-from annotator.model.settings import MAX_SPEAKERS
+from annotator.model.settings import MAX_SPEAKERS, Scheme
 from annotator.separation.blocks import Block, Request
 from annotator.separation.excerpt import Activity
 from annotator.separation.grid import sample_range
 from annotator.separation.microphones import choose_microphones
-from annotator.separation.schemes import Scheme, choose_separator
+from annotator.separation.schemes import choose_separator
 
 BLOCK_S = 24.0
 """People move, so the speakers' positions are learned afresh for each block of at most this."""

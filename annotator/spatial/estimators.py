@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from annotator.model.arrays import Indices
 from annotator.model.settings import Method
+from annotator.spatial.covariance import TINY
 from annotator.spatial.stft import Floats
 
 EPSILON = 0.2
@@ -114,3 +115,7 @@ def _successive_projection(points: Floats, count: int) -> Indices:
         if lengths[longest] > 0:
             residual -= np.outer(residual @ residual[longest], residual[longest] / lengths[longest])
     return vertices
+
+
+def unit_rows(features: Floats) -> Floats:
+    return features / (np.linalg.norm(features, axis=-1, keepdims=True) + TINY)

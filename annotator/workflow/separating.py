@@ -17,11 +17,10 @@ from annotator.formats.source import Source
 from annotator.model import spans
 from annotator.model.annotation import Annotation, Kind
 from annotator.model.session import Session
-from annotator.model.settings import DiarizationSettings
+from annotator.model.settings import DiarizationSettings, Scheme
 from annotator.model.spans import Spans
 from annotator.progress import Progress, part, silent
 from annotator.separation.excerpt import RATE_HZ
-from annotator.separation.schemes import Scheme
 from annotator.separation.streaming import stream
 from annotator.separation.voices import Voices
 from annotator.workflow.annotated import Annotated, open_annotated

@@ -27,8 +27,11 @@ def process_pool(count: int, *, yielding: bool = False) -> ProcessPoolExecutor:
 
 
 def start_worker(target: Callable[..., None], *args: object) -> SpawnProcess:
-    """One process, prepared as those of a pool are, that runs `target(*args)`."""
-    process = _Process(target=_run_prepared, args=(target, *args), daemon=True)
+    """One process, prepared as those of a pool are, that runs `target(*args)`.
+
+    It is no daemon, so it may have workers of its own. The caller must end it.
+    """
+    process = _Process(target=_run_prepared, args=(target, *args))
     process.start()
     return process
 

@@ -21,7 +21,7 @@ from scipy.optimize import linear_sum_assignment
 
 from annotator.formats.annotations import read_annotation
 from annotator.model import spans
-from annotator.separation.schemes import Scheme
+from annotator.model.settings import Scheme
 from annotator.workflow.separating import separate_to_folder
 
 FRAME_S = 512 / RATE

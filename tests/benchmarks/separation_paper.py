@@ -15,15 +15,16 @@ from functools import partial
 import numpy as np
 import pyroomacoustics
 from scenes import RATE
+from scipy.ndimage import uniform_filter1d
 from separation import add_clip_options, bss_eval, clips, paired
 from threadpoolctl import threadpool_limits
 
 from annotator.model.settings import DiarizationSettings, Method
 from annotator.separation import lcmv
 from annotator.separation.voices import Voices
-from annotator.spatial.estimators import estimate
-from annotator.spatial.ratios import ratio_features
-from annotator.spatial.stft import istft, stft
+from annotator.spatial.covariance import TINY
+from annotator.spatial.estimators import estimate, unit_rows
+from annotator.spatial.stft import istft, power, stft
 from annotator.workflow.diarizing import automatic_session
 from annotator.workflow.opening import open_checked
 
@@ -32,6 +33,17 @@ BAND = slice(1000 * SIZE // RATE, 3000 * SIZE // RATE + 1)
 GUARD_FRAMES = 3
 """Frames that share samples are always each other's best match."""
 SPEAKERS = 4
+
+
+def ratio_features(spectra, smooth_frames=5):
+    """r(l) of equations 4 and 7 at unit length: (channels, frames, bins) to (frames, features).
+
+    Pass only the bins to use; the first paper takes 1 to 3 kHz.
+    """
+    cross = uniform_filter1d(spectra[1:] * spectra[0].conj(), smooth_frames, axis=1)
+    ratios = cross / (uniform_filter1d(power(spectra[0]), smooth_frames, axis=0) + TINY)
+    flat = ratios.transpose(1, 0, 2).reshape(spectra.shape[1], -1)
+    return unit_rows(np.concatenate([flat.real, flat.imag], axis=1))
 
 
 def analysed(samples):

@@ -8,9 +8,10 @@ import soundfile
 from annotator.audio.recording import open_recording
 from annotator.errors import AnnotatorError
 from annotator.model.annotation import Segment, Tier
+from annotator.model.settings import Scheme
 from annotator.separation import lcmv, unmixing, voices
 from annotator.separation.passage import Passage
-from annotator.separation.schemes import Scheme, choose_separator
+from annotator.separation.schemes import choose_separator
 from annotator.separation.streaming import stream
 from annotator.separation.voices import Voices
 

@@ -10,8 +10,8 @@ from annotator.spatial.estimators import (
     max_corr,
     simplex_corr,
     simplex_evd,
+    unit_rows,
 )
-from annotator.spatial.ratios import ratio_features, unit_rows
 
 
 def frames(probabilities, size=3000, seed=0):
@@ -89,11 +89,3 @@ def test_simplex_evd_is_exact_without_noise():
 @pytest.mark.parametrize("count", [1, 2, 4, 6])
 def test_eigenvalues_count_the_speakers(count):
     assert eigenvalue_count(frames(conversation(count))) == count
-
-
-def test_ratios_are_the_relative_transfer_function():
-    rng = np.random.default_rng(0)
-    source, transfer = (rng.normal(size=(n, 8, 2)) @ [1, 1j] for n in (20, 1))
-    features = ratio_features(np.array([source, source * transfer], np.complex64))
-    expected = unit_rows(np.c_[transfer.real, transfer.imag])
-    assert features == pytest.approx(expected.repeat(20, axis=0), abs=1e-5)

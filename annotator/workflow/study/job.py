@@ -34,6 +34,7 @@ from annotator.workflow.study.receipt import (
 from annotator.workflow.study.records import write_record
 from annotator.workflow.study.settings import StudySettings, diarization_of, measures_of
 from annotator.workflow.study.standing import roles, standing_of
+from annotator.workflow.workers import THREADS
 
 DIARIZED = 0.15
 """The share of a recording's time that opening and diarizing it take."""
@@ -43,6 +44,8 @@ DIARIZED = 0.15
 class Job:
     entry: Entry
     settings: StudySettings
+    cores: int = 1
+    """More than one where there are fewer recordings than cores."""
     version: str = VERSION
 
 
@@ -123,7 +126,7 @@ def _diarize(
         settings=diarization_of(entry, job.settings),
         strays=entry.strays,
         ours=ours,
-        workers=1,
+        workers=min(job.cores, THREADS),
         progress=progress,
     )
     if written.used and written.used.elsewhere:
@@ -136,15 +139,17 @@ def _measure(job: Job, recording: Recording, notes: tuple[str, ...], progress: P
     session = read_session(session_file_for(entry.paths, entry.out))
     names = diarization_of(entry, job.settings).names
     annotation = with_study_names(session, names)
-    tables = measure(
-        recording,
-        annotation,
-        settings=measures_of(entry, job.settings),
-        progress=part(progress, 0, 0.95),
-        session=session,
-        analyser=Analyser(workers=0),
-    )
-    written = [*write_tables(tables, entry.out, recording.stem), write_measured(tables, entry)]
+    with Analyser(job.cores if job.cores > 1 else 0) as analyser:
+        tables = measure(
+            recording,
+            annotation,
+            settings=measures_of(entry, job.settings),
+            progress=part(progress, 0, 0.95),
+            session=session,
+            analyser=analyser,
+        )
+        written = write_tables(tables, entry.out, recording.stem, analyser=analyser)
+    written.append(write_measured(tables, entry))
     own, speakers = (tuple(t.name for t in a.speakers) for a in (session.annotation, annotation))
     if names and {*map(str.casefold, names)} != {*map(str.casefold, speakers)}:
         notes += (f"Its corrected session has {', '.join(speakers)}, not {', '.join(names)}.",)

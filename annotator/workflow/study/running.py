@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import psutil
 
 from annotator.errors import AnnotatorError
 from annotator.formats.atomic import make_folder
 from annotator.progress import Progress, part, silent
+from annotator.workflow.features.analyser import MAX_WORKERS
 from annotator.workflow.study.cluster import run_on_cluster
 from annotator.workflow.study.entries import Entry, Study
 from annotator.workflow.study.job import Job, work
@@ -85,6 +86,8 @@ def run_study(
     already_done = sum(receipt.stamps is not None for receipt in receipts.values())
 
     if waiting:
+        cores = min(max(count // len(waiting), 1), MAX_WORKERS)
+        waiting = {index: replace(job, cores=cores) for index, job in waiting.items()}
         sizes = {index: job.entry.size_bytes for index, job in waiting.items()}
         pace = Pace(sizes, len(study.entries), part(progress, 0, 0.97))
         finishing: Generator[tuple[int, Receipt | None]] = (

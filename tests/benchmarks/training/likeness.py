@@ -25,7 +25,7 @@ from annotator.diarization.likeness import Likeness
 from annotator.diarization.network import weights
 from annotator.diarization.speakers import next_move
 from annotator.model.settings import Method
-from annotator.spatial.ratios import unit_rows
+from annotator.spatial.estimators import unit_rows
 
 WIDTH = 48
 STEPS = 24_000
