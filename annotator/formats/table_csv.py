@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,7 @@ def csv_appender(path: Path, header: Sequence[str]) -> Iterator[Callable[[Rows],
         yield append
 
 
+@lru_cache(1024)  # a study repeats a few names in millions of rows
 def as_text(text: str) -> str:
     """Guarded, and on one line as SPSS needs."""
     return guarded(" ".join(text.splitlines()))
