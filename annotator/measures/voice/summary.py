@@ -19,12 +19,11 @@ class Summariser:
     """Holds each frame's values in the form that the summaries need."""
 
     def __init__(self, tracks: Tracks) -> None:
-        frames = tracks.frames
-        self._values = {name: frames[name].astype(float) for name in frames.dtype.names or ()}
+        self._values = frames = tracks.frames
         self._duration_s = tracks.duration_s
         self._voiced = ~np.isnan(frames["f0_hz"])
-        self._semitones = 12 * np.log2(self._values["f0_hz"])
-        self._power = 10 ** (self._values["intensity_db"] / 10)
+        self._semitones = 12 * np.log2(frames["f0_hz"], dtype=float)
+        self._power = 10 ** (frames["intensity_db"].astype(float) / 10)
 
     def brief(self, rows: Groups) -> dict[str, Numbers]:
         """The measures that hold for any stretch of time, however short."""
@@ -44,7 +43,7 @@ class Summariser:
         low_hz, high_hz = voiced.quantiles(values["f0_hz"], [0.05, 0.95])
         brief = self.brief(rows)
         mean_db = 10 * _log(rows.mean(self._power)) / np.log(10)
-        clear_s = rows.sum(self._duration_s * (1 - values["separated"]))
+        clear_s = rows.sum(self._duration_s * ~values["separated"])
         clear = clear_s >= np.minimum(LEAST_CLEAR_FRACTION * speech_s, AMPLE_S)
         columns = {
             "voiced_fraction": rows.mean(self._voiced),

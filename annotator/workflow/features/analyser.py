@@ -40,6 +40,7 @@ class Analyser:
         self._pool: ProcessPoolExecutor | None = None
         self._recording: Recording | None = None
         self._results: dict[Job[Any], Any] = {}
+        self._used_before: set[Job[Any]] = set()
         self._one_at_a_time = threading.RLock()
 
     def __enter__(self) -> Self:
@@ -73,8 +74,10 @@ class Analyser:
                 return [self._results[job] for job in jobs]
 
             yield run
-            if len(self._results) > len(used) + SPARE_RESULTS:
-                self._results = {job: self._results[job] for job in used}
+            # Comparing two annotations measures them in turn, so the one before is kept too.
+            kept, self._used_before = used | self._used_before, used
+            if len(self._results) > len(kept) + SPARE_RESULTS:
+                self._results = {job: found for job, found in self._results.items() if job in kept}
 
     def call_all(self, calls: Sequence[Callable[[], None]]) -> None:
         """Have the workers make these picklable calls."""
