@@ -86,6 +86,9 @@ def _prepare_yielding() -> None:
 
 def _run_prepared(target: Callable[..., None], *args: object) -> None:
     _prepare()
+    # Once it has freed a block this large, glibc reuses smaller ones instead of mapping each anew,
+    # which saves a tenth of a recording's time.
+    bytes(31 * 2**20)
     target(*args)
 
 

@@ -3,6 +3,8 @@
     python tests/benchmarks/batch_scaling.py RECORDING [--recordings 20] [--jobs 1 2]
 
 The study is made of links to the one recording, each in a folder of its own, five to a dyad.
+A run is held to as many cores as it has jobs, where the system allows, because Praat's pitch
+analysis would otherwise spread one job over several.
 """
 
 import argparse
@@ -31,6 +33,8 @@ def batch(folder, out, jobs):
     command = [sys.executable, "-m", "annotator", "batch", folder, "--out", out, f"--jobs={jobs}"]
     started_s, main_mb, all_mb = time.perf_counter(), 0, 0
     process = psutil.Popen(command, stderr=subprocess.DEVNULL)
+    if hasattr(process, "cpu_affinity"):
+        process.cpu_affinity(process.cpu_affinity()[:jobs])
     while process.poll() is None:
         with suppress(psutil.Error):
             sizes = [each.memory_info().rss / 1e6 for each in (process, *process.children())]
