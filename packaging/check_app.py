@@ -73,6 +73,9 @@ def check_commands(folder):
     write_manifest(folder / "study" / "manifest.xlsx")
     run("batch", "study", "--out", "results", "--jobs", "2")
     expect("batch, with MP4 and XLSX", lambda: has_pitch(folder / "results" / "study.turns.csv"))
+    (folder / "results" / "video.turns.csv").unlink()
+    run("batch", "study", "--out", "results", "--jobs", "2")  # its one job starts workers too
+    expect("batch, resumed", lambda: has_pitch(folder / "results" / "video.turns.csv"))
 
 
 def write_video_sound(source, target):

@@ -1,9 +1,7 @@
 """Finding the speakers in a worker, while the window stays usable."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject
 
@@ -11,9 +9,7 @@ from annotator.model.session import Session
 from annotator.progress import Progress
 from annotator.ui.jobs import Job
 from annotator.ui.window import Window
-
-if TYPE_CHECKING:
-    from annotator.workflow.diarizing import Detection
+from annotator.workflow.detection import Detection, adopt
 
 
 class Diarizer(QObject):
@@ -54,7 +50,6 @@ class Diarizer(QObject):
 
     def _adopt(self, detection: Detection) -> None:
         """Merge the result into the session, and again if that changed in the meantime."""
-        from annotator.workflow.diarizing import adopt
 
         workspace, basis = self._workspace, self._workspace.session
 

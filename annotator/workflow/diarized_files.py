@@ -11,7 +11,8 @@ from annotator.formats.atomic import make_folder
 from annotator.model.session import Session
 from annotator.model.settings import DiarizationSettings
 from annotator.progress import Progress, silent
-from annotator.workflow.diarizing import adopt, detect
+from annotator.workflow.detection import adopt
+from annotator.workflow.diarizing import detect
 from annotator.workflow.keeping.corrections import Corrected, corrected_session
 from annotator.workflow.opening import new_session, require_spatial
 from annotator.workflow.results import write_results

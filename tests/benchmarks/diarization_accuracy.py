@@ -25,7 +25,8 @@ from annotator.model import spans
 from annotator.model.edits import lanes, segments
 from annotator.model.settings import Counting, DiarizationSettings, Method
 from annotator.workflow.comparing.comparison import Scoring, compare
-from annotator.workflow.diarizing import adopt, automatic_session, detect
+from annotator.workflow.detection import adopt
+from annotator.workflow.diarizing import automatic_session, detect
 from annotator.workflow.opening import open_checked
 
 STEP_S = 0.01

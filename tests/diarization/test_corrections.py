@@ -7,7 +7,8 @@ from annotator.audio.recording import open_recording
 from annotator.model.annotation import Kind, Segment, Tier
 from annotator.model.edits import lanes, segments
 from annotator.model.spans import as_spans, intersect
-from annotator.workflow.diarizing import adopt, detect
+from annotator.workflow.detection import adopt
+from annotator.workflow.diarizing import detect
 from tests.diarization.talks import DEMO, RATE, demo, diarized, error, recorded, talk
 
 

@@ -4,7 +4,8 @@ from annotator.bundled import resource
 from annotator.formats.annotations import read_annotation
 from annotator.model.spans import intersect, subtract, total_s
 from annotator.workflow.demo import TRUTH, demo_recording
-from annotator.workflow.diarizing import adopt, detect
+from annotator.workflow.detection import adopt
+from annotator.workflow.diarizing import detect
 from annotator.workflow.opening import new_session, open_checked
 
 

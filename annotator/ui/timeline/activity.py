@@ -1,17 +1,11 @@
 """How likely the diarizer finds it that each speaker is talking, moment by moment."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from annotator.model.annotation import Annotation
 from annotator.ui.theme import mix
 from annotator.ui.timeline.rows import CENTRE, Frame, Row
-
-if TYPE_CHECKING:
-    from annotator.workflow.diarizing import Detection
+from annotator.workflow.detection import Detection
 
 
 class ActivityRow(Row):

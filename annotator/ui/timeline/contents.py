@@ -1,9 +1,5 @@
 """Which rows the timeline shows."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QObject, Signal
 
 from annotator.model import spans
@@ -20,9 +16,7 @@ from annotator.ui.timeline.spectrogram import SpectrogramRow
 from annotator.ui.timeline.tile_store import Tiles
 from annotator.ui.timeline.waves import Voices, wave_rows
 from annotator.ui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from annotator.workflow.diarizing import Detection
+from annotator.workflow.detection import Detection
 
 SPECTROGRAM, ACTIVITY, EVERY_CHANNEL = "spectrogram", "activity", "every channel"
 

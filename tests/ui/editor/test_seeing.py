@@ -15,7 +15,7 @@ from annotator.ui.panels.segment_list import SegmentList
 from annotator.ui.panels.segment_model import SURE
 from annotator.ui.timeline.contents import ACTIVITY
 from annotator.ui.timeline.tiles import analyse_tile
-from annotator.workflow.diarizing import Detection
+from annotator.workflow.detection import Detection
 
 
 def colour_at(hand, time_s, lane=None):
@@ -155,7 +155,7 @@ def test_notices_and_panels_never_push_the_window_off_a_small_screen(hand):
 
 def test_the_probabilities_of_a_recording_without_speech_can_be_shown(hand):
     contents = hand.window.page.contents
-    contents.set_detection(Detection((), np.zeros((0, 0), np.float32), ()))
+    contents.set_detection(Detection((), np.zeros((0, 0), np.float32), (), 0.016))
     contents.toggle(ACTIVITY)
     assert not hand.timeline.grab().isNull()
     assert "Speech probability" in [row.title for row in hand.timeline.rows]
