@@ -129,6 +129,8 @@ def _window(others: tuple[tuple[str, str], ...]) -> Span | None:
     for heading, value in others:
         if value and _plain(heading) == "analysiswindow":
             start_s, end_s = read_range(value)
+            if value.count(":") < (2 if start_s else 1):  # 15 could be minutes or seconds
+                raise AnnotatorError(f"Write “{value}” in minutes and seconds, as 15:00-45:00.")
             MeasureSettings(start_s=start_s, end_s=end_s)
             return start_s, end_s
     return None

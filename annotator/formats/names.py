@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from pathlib import Path
 
 
 def natural_order(text: str) -> str:
@@ -12,3 +13,8 @@ def natural_order(text: str) -> str:
 def name_key(text: str) -> str:
     """A name as Windows and macOS compare it."""
     return unicodedata.normalize("NFC", text.upper().casefold())
+
+
+def place_of(file: Path) -> Path:
+    """Its path through a resolved folder. A link to a recording keeps its own name."""
+    return file.parent.resolve() / file.name

@@ -14,6 +14,7 @@ from typing import Any
 
 from annotator.errors import AnnotatorError
 from annotator.formats.atomic import write_bytes
+from annotator.formats.names import place_of
 from annotator.formats.reading import read_bytes
 from annotator.formats.session_rules import check_session
 from annotator.formats.session_text import SessionLayout
@@ -102,7 +103,7 @@ def _anchored(files: tuple[RecordingFile, ...], path: Path) -> tuple[RecordingFi
 
 def relative_path(file: Path, folder: Path) -> str:
     """The way from a resolved folder to a file, with `/`; absolute only on another drive."""
-    file = file.parent.resolve() / file.name
+    file = place_of(file)
     on_same_drive = file.anchor == folder.anchor
     return (Path(os.path.relpath(file, folder)) if on_same_drive else file).as_posix()
 

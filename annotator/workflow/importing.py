@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from annotator.errors import AnnotatorError
 from annotator.formats.source import Source
+from annotator.measures.agreement import coverage
+from annotator.measures.agreement.overlay import Overlay
 from annotator.measures.scope import require_within
 from annotator.model.annotation import SPEECH, Annotation, Kind, Segment, Tier
 from annotator.model.edits import lanes, splicing
@@ -20,13 +22,10 @@ def with_edits(session: Session, edited: Annotation) -> Session:
     """The session as its export was edited elsewhere. Only what changed there becomes checked."""
     require_fit(Source.of(edited), session.annotation.end_s)
     before = session.annotation.speakers
-    if {tier.name for tier in before} & {tier.name for tier in edited.speakers}:
-        origins = {tier.name: tier for tier in before}
-    else:
-        origins = {new.name: old for new, old in zip(edited.speakers, before, strict=False)}
+    pairs = Overlay.of(edited, session.annotation, coverage.whole(edited, session.annotation)).pairs
+    origins = iter(Tier("") if old is None else before[old] for _, old in pairs)
     tiers = tuple(
-        _edited(origins.get(tier.name, Tier("")), tier) if tier.kind is Kind.SPEAKER else tier
-        for tier in edited.tiers
+        _edited(next(origins), tier) if tier.kind is Kind.SPEAKER else tier for tier in edited.tiers
     )
     result = import_into(session, replace(edited, tiers=tiers), checked=False)
     same_people = [tier.name for tier in before] == [tier.name for tier in edited.speakers]

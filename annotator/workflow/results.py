@@ -45,7 +45,7 @@ def write_results(session: Session, out: Path, *, ours: Collection[Path] = ()) -
             "corrections. Nothing was written. Move it, or choose another folder."
         )
     notes = [
-        f"Other corrections take the place of {path.name}, which is kept as {set_aside(path)}."
+        f"{path.name} differs from the session that is used, and is kept as {set_aside(path)}."
         for path in changed
     ]
     for export in exports:
@@ -62,7 +62,8 @@ def _require_abandoned(other: Session, file: Path, first: Path) -> None:
         names = ", ".join(str(each.path) for each in other.files)
         raise AnnotatorError(
             f"{file} holds the {what} for a different recording, which was then at {names}. "
-            "Nothing was written. Move that session away, or choose another folder."
+            "Nothing was written. Rename that session after its recording, or choose another "
+            "folder."
         )
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from annotator.cli.main import run
-from annotator.errors import Cancelled
+from annotator.errors import AnnotatorError, Cancelled
 from annotator.measures.arousal import INPUTS, Baseline
 from annotator.measures.settings import MeasureSettings
 from annotator.model.settings import DiarizationSettings
@@ -177,6 +177,9 @@ def test_the_manifest_gives_a_session_its_own_window(folder, again):
     again()
     analysed_s = {row["recording"]: row["analysed_s"] for row in rows(folder / "out", "speakers")}
     assert analysed_s == {"loud/visit": "10.0", "quiet/visit": "20.0", "שיחה": "20.0"}
+    (folder / "manifest.csv").write_text("file,Analysis window\nloud/visit,15-45\n")
+    with pytest.raises(AnnotatorError, match="minutes and seconds"):
+        again()
     assert "its own time window" in (folder / "out/study.methods.txt").read_text(encoding="utf-8")
 
 

@@ -133,3 +133,76 @@ def test_the_manifests_names_hold_until_a_person_says_who_is_who(
     (folder / "manifest.csv").write_text("file,speakers\nloud/visit,therapist|client\n")
     again()
     assert [name for name, label, _ in spoken(folder) if label] == ["therapist"]
+
+
+def test_work_follows_a_recording_that_is_renamed_and_renamed_back(folder, again, stored):
+    old, new = folder / "loud/visit.wav", folder / "loud/new.wav"
+    label_in_praat(stored.with_name("visit.TextGrid"), "first")
+    old.rename(new)
+    again()
+    assert ("client", "first", "1") in spoken(folder, "loud/new") and again() == []
+    label_in_praat(stored.with_name("new.TextGrid"), "second")
+    again()
+    assert "also change earlier corrections" in warnings(folder, "loud/new")
+    new.rename(old)
+    again()
+    assert ("client", "second", "1") in spoken(folder)
+
+
+def test_corrections_among_the_results_are_not_lost_to_another_grouping(folder, again, stored):
+    correct(stored, stored, "kept")
+    (folder / "manifest.csv").write_text("file,session\nquiet/visit,1\nloud/visit,1\n")
+    again()
+    assert "holds corrections for visit.wav" in warnings(folder, "quiet/visit")
+
+
+def exchange(one, other):
+    spare = one.rename(one.with_name("spare"))
+    other.rename(one)
+    spare.rename(other)
+
+
+def test_recordings_that_exchange_names_are_noticed_whatever_their_times(folder, again, stored):
+    loud, quiet = folder / "loud/visit.wav", folder / "quiet/visit.wav"
+    correct(stored, stored, "kept")
+    shutil.copystat(loud, quiet)
+    again()
+    exchange(loud, quiet)
+    again()
+    assert "Rename that session after its recording" in warnings(folder)
+    assert ("client", "kept", "1") in spoken(folder, "quiet/visit")
+    again()
+    assert {checked for _, _, checked in spoken(folder)} == {"0"}
+
+
+def test_exchanging_two_tiers_names_in_praat_checks_nothing(folder, again, stored):
+    before, grid = spoken(folder), stored.with_name("visit.TextGrid")
+    write_annotation(lanes.rename(read_annotation(grid), {0: "therapist", 1: "client"}), grid)
+    again()
+    other = {"client": "therapist", "therapist": "client"}
+    assert spoken(folder) == [(other[name], label, "0") for name, label, _ in before]
+
+
+def test_putting_the_first_textgrid_back_undoes_an_edit(folder, again, stored):
+    grid = stored.with_name("visit.TextGrid")
+    original = grid.read_bytes()
+    label_in_praat(grid, "regretted")
+    again()
+    grid.write_bytes(original)
+    again()
+    assert {label for _, label, _ in spoken(folder)} == {""}
+
+
+def test_two_corrected_recordings_that_exchange_names_wait_for_their_sessions(
+    folder, again, stored
+):
+    other = folder / "out/quiet" / stored.name
+    correct(stored, stored, "was loud")
+    correct(other, other, "was quiet")
+    again()
+    exchange(folder / "loud/visit.wav", folder / "quiet/visit.wav")
+    assert again() == []
+    exchange(stored, other)
+    again()
+    assert ("client", "was quiet", "1") in spoken(folder)
+    assert ("client", "was loud", "1") in spoken(folder, "quiet/visit")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
+from annotator.formats.names import place_of
 from annotator.formats.session_file import read_recording_files, session_path
 from annotator.model.session import RecordingFile, Session
 from annotator.workflow.keeping.places import places_of, user_data_folder
@@ -23,7 +24,7 @@ def describe(path: Path) -> RecordingFile:
                 digest.update(file.read(SAMPLE_BYTES))
     except OSError as error:
         raise AnnotatorError(f"Cannot read {path}: {error.strerror or error}.") from error
-    return RecordingFile(path.parent.resolve() / path.name, size_bytes, digest.hexdigest()[:16])
+    return RecordingFile(place_of(path), size_bytes, digest.hexdigest()[:16])
 
 
 def is_at(file: RecordingFile, path: Path) -> bool:

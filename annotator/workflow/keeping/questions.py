@@ -103,7 +103,7 @@ def later_work(session: Session, elsewhere: Path, path: Path) -> Question:
     return Question(
         "There is later work on this recording",
         f"It is in {elsewhere}: {_summary(session, elsewhere)}. The session file beside the "
-        f"recording was saved on {_saved_on(path)}.\n\nBoth are kept, whichever you open.",
+        f"recording was saved on {saved_on(path)}.\n\nBoth are kept, whichever you open.",
         (Choice.LATER_WORK, Choice.THIS_FILE),
     )
 
@@ -117,7 +117,7 @@ def blind_coding(path: Path, *, asked_for: bool) -> Question:
     )
     return Question(
         "This recording is being coded blind",
-        f"The coding is in {path.name}, saved on {_saved_on(path)}.\n\n{other_way}",
+        f"The coding is in {path.name}, saved on {saved_on(path)}.\n\n{other_way}",
         (Choice.GO_ON_BLIND, Choice.START_AFRESH if asked_for else Choice.AUTOMATIC),
     )
 
@@ -134,8 +134,8 @@ def diverged(mine: Session, spare: Path, theirs: Session, path: Path) -> Questio
 
 def _summary(session: Session, path: Path) -> str:
     checked = [segment.checked for tier in session.annotation.tiers for segment in tier.segments]
-    return f"{sum(checked):,} of {len(checked):,} segments checked, saved on {_saved_on(path)}"
+    return f"{sum(checked):,} of {len(checked):,} segments checked, saved on {saved_on(path)}"
 
 
-def _saved_on(path: Path) -> str:
+def saved_on(path: Path) -> str:
     return f"{datetime.fromtimestamp(path.stat().st_mtime):%d %B %Y at %H:%M}"

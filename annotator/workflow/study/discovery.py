@@ -9,7 +9,7 @@ from pathlib import Path
 from annotator.audio.recording import AUDIO_SUFFIXES
 from annotator.errors import AnnotatorError
 from annotator.formats.manifest import Listing, read_manifest
-from annotator.formats.names import name_key, natural_order
+from annotator.formats.names import name_key, natural_order, place_of
 from annotator.formats.session_file import read_recording_files, session_path
 from annotator.formats.wav import is_track
 from annotator.workflow.keeping.identity import session_file_for
@@ -103,7 +103,7 @@ def _listed(listings: Iterable[Listing], files: list[Path], folder: Path) -> Ite
 
 def _grouped(files: list[Path]) -> Iterator[tuple[Path, ...]]:
     """Files that a person opened together in the window stay together."""
-    left = {file.parent.resolve() / file.name: file for file in files}
+    left = {place_of(file): file for file in files}
     for file in files:
         together = [each.path for each in read_recording_files(session_file_for([file]))]
         if len(set(together)) > 1 and all(path in left for path in together):

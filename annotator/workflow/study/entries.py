@@ -21,7 +21,7 @@ class Entry:
     problem: str = ""
     """Why it cannot be worked on, where that is known before it is opened."""
     strays: tuple[Path, ...] = ()
-    """Its sessions that were left behind when it, or its folder, was renamed."""
+    """Its sessions from before it was renamed, or its files were grouped otherwise."""
 
     @property
     def size_bytes(self) -> int:

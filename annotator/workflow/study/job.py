@@ -9,15 +9,17 @@ from threadpoolctl import threadpool_limits
 from annotator.audio.check import RecordingCheck
 from annotator.audio.recording import Recording
 from annotator.errors import AnnotatorError, Cancelled, cause_of
-from annotator.formats.session_file import read_session
+from annotator.formats.session_file import read_session, session_path
 from annotator.progress import Progress, part
 from annotator.version import VERSION
 from annotator.workflow.diarized_files import diarize_opened
 from annotator.workflow.features.analyser import Analyser
 from annotator.workflow.features.measuring import measure
 from annotator.workflow.features.writing import write_tables
-from annotator.workflow.keeping.corrections import corrected_session
+from annotator.workflow.keeping.corrections import corrected_session, stored_session
+from annotator.workflow.keeping.elsewhere import remember
 from annotator.workflow.keeping.identity import is_at, kept_file_for, session_file_for
+from annotator.workflow.keeping.places import unused_name, user_data_folder
 from annotator.workflow.opening import open_checked
 from annotator.workflow.study.entries import Entry
 from annotator.workflow.study.names import with_study_names
@@ -27,7 +29,7 @@ from annotator.workflow.study.receipt import (
     Receipt,
     Stamps,
     failure,
-    read_receipt,
+    last_stamps,
     stamps_of,
     write_measured,
 )
@@ -54,10 +56,11 @@ def work(job: Job, progress: Progress) -> Receipt:
     if job.version != VERSION:
         return failure(f"Its worker has annotator {VERSION}, and the study needs {job.version}.")
     entry, check = job.entry, None
+    earlier = last_stamps(session_path(entry.out, entry.paths[0].stem))
     try:
         with threadpool_limits(1):
-            earlier, stamps = _earlier_stamps(entry), stamps_of(entry, job.settings)
-            notes = take_in_edits(entry) if _edited_last(entry, earlier, stamps) else ()
+            notes = take_in_edits(entry, stamps_of(entry, job.settings).beside)
+            stamps = stamps_of(entry, job.settings)
             corrected = corrected_session(entry.paths, entry.out, entry.strays)
             if not corrected:
                 _require_no_other_grouping(entry)
@@ -69,15 +72,15 @@ def work(job: Job, progress: Progress) -> Receipt:
             if earlier is None or replace(earlier, measuring=stamps.measuring) != stamps:
                 ours = _untouched_exports(entry, earlier, stamps)
                 notes += _diarize(job, recording, check, ours, part(progress, 0.05, DIARIZED))
-                after = stamps_of(entry, job.settings)
-                stamps = replace(stamps, saved=after.saved, exported=after.exported)
+                stamps = _after_writing(stamps, stamps_of(entry, job.settings))
             receipt = _measure(job, recording, notes, part(progress, DIARIZED, 1))
         receipt = replace(receipt, findings=check.findings, stamps=stamps)
         write_record(receipt, entry.result(RECEIPT))
     except Cancelled:
         raise
     except Exception as error:
-        receipt = failure(cause_of(error), check.findings if check else ())
+        failed = failure(cause_of(error), check.findings if check else ())
+        receipt = replace(failed, before_failing=earlier)
         with suppress(AnnotatorError):
             write_record(receipt, entry.result(RECEIPT))
     return receipt
@@ -85,10 +88,9 @@ def work(job: Job, progress: Progress) -> Receipt:
 
 def _require_no_other_grouping(entry: Entry) -> None:
     """Corrections made on other files, or in another order, would be passed over unseen."""
-    for path in entry.paths:
-        file = kept_file_for([path])
-        other = read_session(file) if file.exists() else None
-        if other and other.corrected and is_at(other.files[0], path):
+    for file in [*(kept_file_for([path]) for path in entry.paths), *entry.strays]:
+        other = stored_session(file)
+        if other and other.corrected and any(is_at(other.files[0], path) for path in entry.paths):
             names = ", ".join(each.path.name for each in other.files)
             raise AnnotatorError(
                 f"{file} holds corrections for {names}. "
@@ -96,22 +98,15 @@ def _require_no_other_grouping(entry: Entry) -> None:
             )
 
 
-def _earlier_stamps(entry: Entry) -> Stamps | None:
-    receipt = read_receipt(entry)
-    return receipt.stamps if receipt else None
-
-
 def _untouched_exports(entry: Entry, earlier: Stamps | None, now: Stamps) -> list[Path]:
     digests = zip(entry.exports, earlier.exported if earlier else (), now.exported, strict=False)
     return [path for path, then, digest in digests if then == digest]
 
 
-def _edited_last(entry: Entry, earlier: Stamps | None, now: Stamps) -> bool:
-    """Whether the TextGrid may have been edited, and no session has been corrected since."""
-    if entry.result("TextGrid") in _untouched_exports(entry, earlier, now):
-        return False
-    unchanged = earlier and earlier.saved == now.saved and {*now.beside} <= {*earlier.beside}
-    return bool(unchanged) or not corrected_session(entry.paths, entry.out, entry.strays)
+def _after_writing(before: Stamps, after: Stamps) -> Stamps:
+    """With what the job wrote or retired. What a person saved meanwhile still shows as new."""
+    beside = after.beside if {*after.beside} <= {*before.beside} else before.beside
+    return replace(before, beside=beside, saved=after.saved, exported=after.exported)
 
 
 def _diarize(
@@ -129,9 +124,16 @@ def _diarize(
         workers=min(job.cores, THREADS),
         progress=progress,
     )
-    if written.used and written.used.elsewhere:
-        return (f"Its corrections come from {written.used.file}.", *written.notes)
-    return written.notes
+    if not (written.used and written.used.elsewhere):
+        return written.notes
+    source = written.used.file
+    if source in entry.strays and last_stamps(source):
+        # Under a name that no recording has, it cannot pass for the latest work some day.
+        source = source.rename(unused_name(source, "earlier"))
+        remember(
+            written.session.files[0], session_file_for(entry.paths, entry.out), user_data_folder()
+        )
+    return (f"Its corrections come from {source}.", *written.notes)
 
 
 def _measure(job: Job, recording: Recording, notes: tuple[str, ...], progress: Progress) -> Receipt:

@@ -1,16 +1,18 @@
 """The record, written last, that a recording is finished, and of what it was made from."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from annotator.audio.finding import Finding
 from annotator.errors import AnnotatorError
 from annotator.formats.atomic import write_text
+from annotator.formats.session_file import SESSION_SUFFIX
 from annotator.measures.tables import Tables
 from annotator.version import VERSION
 from annotator.workflow.keeping.corrections import files_elsewhere
-from annotator.workflow.keeping.identity import kept_file_for, session_file_for
+from annotator.workflow.keeping.identity import describe, kept_file_for, session_file_for
 from annotator.workflow.study.entries import Entry
 from annotator.workflow.study.records import content_digest, digest, read_record, size_and_time
 from annotator.workflow.study.settings import StudySettings, diarization_of, measures_of
@@ -43,6 +45,8 @@ class Receipt:
     stamps: Stamps | None = None
     """None where the work failed, so that it is tried again."""
     written: tuple[str, ...] = ()
+    before_failing: Stamps | None = None
+    """Those of the last run that worked, which tell its files from a person's."""
 
 
 def failure(cause: str, findings: tuple[Finding, ...] = ()) -> Receipt:
@@ -53,6 +57,13 @@ def read_receipt(entry: Entry) -> Receipt | None:
     return read_record(Receipt, entry.result(RECEIPT))
 
 
+def last_stamps(session_file: Path) -> Stamps | None:
+    """Those of the last run that wrote this session's results."""
+    name = f"{session_file.name.removesuffix(SESSION_SUFFIX)}.{RECEIPT}"
+    receipt = read_record(Receipt, session_file.with_name(name))
+    return (receipt.stamps or receipt.before_failing) if receipt else None
+
+
 def is_current(receipt: Receipt, entry: Entry, settings: StudySettings) -> bool:
     """Whether the results are all there, and a new run would make the same."""
     there = all((entry.out / name).is_file() for name in receipt.written)
@@ -60,7 +71,7 @@ def is_current(receipt: Receipt, entry: Entry, settings: StudySettings) -> bool:
 
 
 def stamps_of(entry: Entry, settings: StudySettings) -> Stamps:
-    files = [(path.name, *size_and_time(path)) for path in entry.paths]
+    files = [(path.name, *size_and_time(path), _fingerprint(path)) for path in entry.paths]
     diarizing = (VERSION, files, diarization_of(entry, settings))
     saved = session_file_for(entry.paths, entry.out)
     kept = [kept_file_for([path]) for path in entry.paths]
@@ -88,3 +99,9 @@ def read_measured(entry: Entry) -> Tables:
         raise AnnotatorError(
             f"{entry.result(MEASURED)} is damaged. Delete it and run the study again."
         ) from error
+
+
+def _fingerprint(path: Path) -> str:
+    with suppress(AnnotatorError):
+        return describe(path).fingerprint
+    return ""

@@ -1,4 +1,4 @@
-"""Sessions that were left behind when a recording or its folder was renamed."""
+"""Sessions that were left behind when a recording was renamed, or grouped with other files."""
 
 import os
 from collections import defaultdict
@@ -8,23 +8,31 @@ from dataclasses import replace
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
+from annotator.formats.names import place_of
 from annotator.formats.session_file import SESSION_SUFFIX, read_recording_files
-from annotator.workflow.keeping.identity import describe
+from annotator.workflow.keeping.identity import describe, is_at
+from annotator.workflow.keeping.places import is_side_file
 from annotator.workflow.study.entries import Entry
 
 
 def with_strays(entries: Sequence[Entry], folders: Sequence[Path]) -> Iterator[Entry]:
-    """Each entry with the sessions in these folders that were made on it at another place."""
+    """Each entry with the sessions in these folders that were made on its files otherwise."""
+    groupings = {tuple(map(place_of, entry.paths)) for entry in entries}
+    in_use = {path for paths in groupings for path in paths}
     strays: dict[int, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for path in _session_files(folders):
-        for file in read_recording_files(path)[:1]:
-            if not os.path.lexists(file.path):
-                strays[file.size_bytes][file.fingerprint].append(path)
+        files = read_recording_files(path)
+        if not files:
+            continue
+        regrouped = files[0].path in in_use and tuple(f.path for f in files) not in groupings
+        if regrouped or not is_at(files[0], files[0].path):
+            strays[files[0].size_bytes][files[0].fingerprint].append(path)
     for entry in entries:
-        found: Sequence[Path] = ()
-        with suppress(OSError, AnnotatorError):  # its job says what is wrong with it
-            if same_size := strays.get(entry.paths[0].stat().st_size):
-                found = same_size.get(describe(entry.paths[0]).fingerprint, ())
+        found: list[Path] = []
+        for path in entry.paths:
+            with suppress(OSError, AnnotatorError):  # its job says what is wrong with it
+                if same_size := strays.get(path.stat().st_size):
+                    found += same_size.get(describe(path).fingerprint, ())
         yield replace(entry, strays=tuple(found))
 
 
@@ -36,4 +44,4 @@ def _session_files(folders: Sequence[Path]) -> list[Path]:
         for name in names
         if name.endswith(SESSION_SUFFIX)
     }
-    return sorted(found)
+    return sorted(path for path in found if not is_side_file(path))
