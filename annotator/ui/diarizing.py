@@ -25,6 +25,9 @@ class Diarizer(QObject):
 
     def start(self) -> None:
         """Diarize. What the user does meanwhile is kept, like all their earlier corrections."""
+        if self._window.keeping.blind:
+            self._window.report("A blind coding is never diarized. For that, use File > Open.")
+            return
         check = self._workspace.check
         self._run("Finding the speakers" if check.spatial else "Finding the speech", self._adopt)
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QLineEdit,
 
 from annotator.errors import AnnotatorError
 from annotator.model import spans
-from annotator.model.annotation import Annotation, Kind
+from annotator.model.annotation import Annotation, Kind, is_default_name
 from annotator.model.edits import lanes
 from annotator.model.spans import Span
 from annotator.ui import theme
@@ -22,7 +22,7 @@ from annotator.ui.wording import shortened
 SAMPLE_S = 5.0
 SAMPLES = 8
 ROLES = ("Client", "Therapist")
-"""Offered where no study or command has given names."""
+"""Offered until the speakers have names, which are then offered for exchanging."""
 MOST_ROLES = 4
 
 
@@ -52,7 +52,8 @@ class Naming(QDialog):
         self._problem = label(role="warning", wrap=True)
         grid, colours = QGridLayout(), theme.current()
         grid.setSpacing(8)
-        offered = window.workspace.session.settings.names[:MOST_ROLES] or ROLES
+        named = [tier.name for tier in annotation.speakers if not is_default_name(tier.name)]
+        offered = named[:MOST_ROLES] if len(named) > 1 else ROLES
         for at, (lane, field) in enumerate(self.fields.items()):
             self._listen[lane] = listen = button("Listen", partial(self._play, lane))
             listen.setCheckable(True)
@@ -91,7 +92,12 @@ class Naming(QDialog):
             self._problem.setText(str(error))
         else:
             super().accept()
-            self._workspace.edit("Name Speakers", named)
+            # From now on the names are this person's, whatever order a study gives.
+            session = self._workspace.session
+            given = bool(session.settings.names)
+            self._workspace.edit(
+                "Name Speakers", lanes.recounted(session, named) if given else named
+            )
             self._workspace.named.emit()
 
     def _play(self, lane: int) -> None:

@@ -25,6 +25,7 @@ class Review(QObject):
         window.workspace.decided.connect(self._move_on)
         window.workspace.closing.connect(self.stop)
         self.changed.connect(window.commands.refresh)
+        self.changed.connect(self._share_letters)
 
     def start(self) -> None:
         """Go through the doubtful places, or if there are none through everything unchecked."""
@@ -56,6 +57,9 @@ class Review(QObject):
             lanes = sorted(lanes_of(annotation, *SPEECH), key=lambda lane: lane != was.lane)
             now = (Selection.over(annotation, lane, was.span) for lane in lanes)
             self._visit(next((each for each in now if each.picks), Selection(was.span, lanes[0])))
+
+    def _share_letters(self) -> None:
+        self._window.page.inspector.takes_letters = not self.active
 
     def _move_on(self) -> None:
         if not self.active:

@@ -76,7 +76,8 @@ def install(window: Window) -> None:
 
     def show_recording() -> None:
         window.pages.setCurrentWidget(window.page)
-        window.setWindowTitle(f"{isolated(workspace.recording.paths[0].name)} – Annotator")
+        name, blind = isolated(workspace.recording.paths[0].name), window.keeping.blind
+        window.setWindowTitle(f"{name}{' (blind coding)' * blind} – Annotator")
         window.page.timeline.setFocus()
 
     def show_welcome() -> None:

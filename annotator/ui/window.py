@@ -77,7 +77,8 @@ class Window(QMainWindow):
     def export_path(self, ending: str) -> Path:
         """Where to propose an export: beside the session file, named after the recording."""
         session = self.workspace.session
-        return (self.keeping.path or session.files[0].path).with_name(session.stem + ending)
+        stem = session.stem + ".blind" * self.keeping.blind
+        return (self.keeping.path or session.files[0].path).with_name(stem + ending)
 
     def say(self, text: str) -> None:
         """A passing remark in the status bar."""

@@ -133,6 +133,10 @@ def test_the_manifests_names_hold_until_a_person_says_who_is_who(
     (folder / "manifest.csv").write_text("file,speakers\nloud/visit,therapist|client\n")
     again()
     assert [name for name, label, _ in spoken(folder) if label] == ["therapist"]
+    for path in stored, stored.with_name("visit.TextGrid"):
+        speakers = read_annotation(path).speakers
+        assert [t.name for t in speakers if any(s.text for s in t.segments)] == ["therapist"]
+    assert again() == []
 
 
 def test_work_follows_a_recording_that_is_renamed_and_renamed_back(folder, again, stored):

@@ -56,7 +56,8 @@ class PlotsPanel(QWidget):
         layout.addLayout(plots, 1)
         self.setLayout(layout)
         measuring.updated.connect(self._fill)
-        window.theme_changed.connect(self._fill)
+        for signal in window.theme_changed, self._workspace.opened, self._workspace.closed:
+            signal.connect(self._fill)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._fill()
@@ -69,7 +70,8 @@ class PlotsPanel(QWidget):
         if not self.isVisible():
             return
         tables = self._measuring.tables
-        self.message.setText(self._measuring.problem or "Measuring the voices…")
+        waiting = "Measuring the voices…" if self._workspace.is_open else "No recording is open."
+        self.message.setText(self._measuring.problem or waiting)
         self.message.setVisible(tables is None)
         self._legend.show_names(names(tables) if tables else [])
         for view in self.views:

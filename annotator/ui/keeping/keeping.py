@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats.session_file import session_path
+from annotator.model.annotation import SPEECH
 from annotator.model.session import Session
 from annotator.ui.controls import label
 from annotator.ui.keeping.dialogs import Dialogs, ask_session_path
@@ -18,7 +19,7 @@ from annotator.ui.notices import Notices
 from annotator.ui.questions import ask
 from annotator.workflow.keeping.autosave import Autosave
 from annotator.workflow.keeping.finding import AlreadyOpen, Opening, open_work
-from annotator.workflow.keeping.places import places_of, user_data_folder
+from annotator.workflow.keeping.places import is_blind, places_of, user_data_folder
 from annotator.workflow.keeping.store import Outcome, Store, save_elsewhere
 
 SLOW_SAVE_MS = 700
@@ -50,6 +51,11 @@ class Keeping(QObject):
     @property
     def path(self) -> Path | None:
         return self._autosave.store.places.path if self._autosave else None
+
+    @property
+    def blind(self) -> bool:
+        """Whether the open work is a blind coding."""
+        return self.path is not None and is_blind(self.path)
 
     def prepare(
         self, paths: Sequence[Path], *, demo: bool = False, blind: bool = False
@@ -105,7 +111,7 @@ class Keeping(QObject):
 
         Undo brings it back too, but only until the recording is closed.
         """
-        if self._autosave and session.corrected:
+        if self._autosave and session.corrected and len(session.annotation.time_of(*SPEECH)):
             aside = self._autosave.set_aside(session)
             self._notices.post(NOTES_TOPIC, f"The earlier work is kept as {aside}.")
 

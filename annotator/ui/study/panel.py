@@ -19,14 +19,20 @@ from annotator.ui.jobs import Job
 from annotator.ui.notices import showing
 from annotator.ui.study.recordings import Recordings
 from annotator.ui.window import Window
-from annotator.ui.wording import shortened
+from annotator.ui.wording import shortened, tooltip
 from annotator.workflow.study.discovery import MANIFESTS, find_study
 from annotator.workflow.study.entries import Entry, Study
 from annotator.workflow.study.receipt import Receipt
 from annotator.workflow.study.running import Outcome, run_study
 from annotator.workflow.study.settings import StudySettings
 from annotator.workflow.study.standing import Status
-from annotator.workflow.study.survey import Surveyed, place_to_reopen, reopen_study, survey
+from annotator.workflow.study.survey import (
+    Surveyed,
+    latest_results,
+    place_to_reopen,
+    reopen_study,
+    survey,
+)
 
 RUN, STOP = "Diarize and Measure All", "Stop"
 NO_MANIFEST = "No manifest"
@@ -97,10 +103,11 @@ class StudyPanel(QWidget):
         SettingsDialog(self._window, self._settings.measures, apply, REACH).open()
 
     def open(self, folder: Path, out: Path | None = None, manifest: Path | None = None) -> None:
-        usual = StudySettings(measures=remembered())
+        usual = self._chosen_settings() if out else StudySettings(measures=remembered())
+        recent = [paths[0] for paths in preferences.recent()]
 
         def reopen() -> tuple[Study, StudySettings]:
-            study, settings = reopen_study(folder, out, manifest)
+            study, settings = reopen_study(folder, out or latest_results(folder, recent), manifest)
             return study, settings or usual
 
         self._read(reopen)
@@ -132,6 +139,7 @@ class StudyPanel(QWidget):
         self.speakers.setText(", ".join(chosen.names) or str(chosen.speaker_count or ""))
         self.recordings.show_rows(rows)
         self._show_manifest(self._study)
+        self._window.notices.dismiss("problem")
         preferences.remember([place_to_reopen(self._study)])
         self._refresh()
         self._reveal()
@@ -183,6 +191,7 @@ class StudyPanel(QWidget):
         for control in (*self._choosers[1:], self.speakers):
             control.setEnabled(self._study is not None and not running)
         self.counts.setText(self._describe())
+        self.counts.setToolTip(tooltip(self.counts.text()))
 
     def _describe(self) -> str:
         if self._study is None:
@@ -191,5 +200,5 @@ class StudyPanel(QWidget):
         counts = Counter(each.standing.status for each in rows)
         text = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
         behind = sum(not each.finished for each in rows) - counts[Status.FAILED]
-        tables = f" {behind} not up to date in the tables." if behind > 0 else ""
-        return f"{self._study.folder.name}: {text}.{tables}"
+        tables = f"{behind} not up to date in the tables. " if behind > 0 else ""
+        return f"{tables}{self._study.folder.name}: {text}."

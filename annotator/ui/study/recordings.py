@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QTreeView
 from annotator.ui.focus import ENTER_KEYS, claim
 from annotator.ui.study.table import COLUMNS, DOUBT, StudyTable
 from annotator.ui.window import Window
+from annotator.workflow.keeping.places import is_side_file
 from annotator.workflow.study.standing import standing_of
 from annotator.workflow.study.survey import Surveyed, files_to_open
 
@@ -31,6 +32,8 @@ class Recordings(QTreeView):
         self._follower.timeout.connect(self._follow)
         window.workspace.changed.connect(self._follower.start)
         window.workspace.closing.connect(self._follow)
+        window.workspace.changed.connect(self._note_place)
+        self._note_place()
 
     def show_rows(self, rows: list[Surveyed]) -> None:
         self.table.show(rows)
@@ -55,14 +58,19 @@ class Recordings(QTreeView):
             quiet=True,
         )
 
+    def _note_place(self) -> None:
+        """Whether the open work feeds no table. On closing, its file is let go before it is."""
+        path = self._window.keeping.path
+        self._aside = path is not None and is_side_file(path)
+
     def _follow(self) -> None:
         workspace = self._window.workspace
-        if not workspace.is_open:
+        if not workspace.is_open or self._aside:
             return
         first = workspace.recording.paths[0]
         for row in self.table.rows:
             if row.entry.paths[0].name == first.name and row.entry.paths[0].resolve() == first:
-                standing = standing_of(workspace.session)
-                if workspace.session.corrected or not row.finished:
-                    finished = row.finished and not workspace.history.past
-                    self.table.update(replace(row, standing=standing, finished=finished))
+                edited = workspace.history.past and workspace.session.corrected
+                if edited or not row.finished:
+                    standing = standing_of(workspace.session)
+                    self.table.update(replace(row, standing=standing, finished=False))

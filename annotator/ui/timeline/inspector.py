@@ -18,6 +18,8 @@ class Inspector(QFrame):
         super().__init__()
         self._workspace = workspace
         self._typing_in: Pick | None = None
+        self.takes_letters = True
+        """Not during a review, where a stray key would settle a doubtful segment."""
         self.summary = label()
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.text = QLineEdit(maxLength=2**30)
@@ -39,7 +41,7 @@ class Inspector(QFrame):
 
     def take_letter(self, letter: str) -> None:
         """As in Praat, typing goes on at the end of the selected segment's text."""
-        if self.text.isEnabled() and self.text.isVisible():
+        if self.takes_letters and self.text.isEnabled() and self.text.isVisible():
             self.text.setFocus()
             self.text.end(False)
             self.text.insert(letter)

@@ -91,7 +91,7 @@ class _Finder:
         paths = _in_stored_order([describe(path).path for path in paths])
         own = places_of(session_file_for(paths), self.data_folder)
         coding = places_of(blind_file(own.path), self.data_folder)
-        if coding.latest.exists() and not own.latest.exists():
+        if coding.saved_at > own.saved_at:
             question = questions.blind_coding(coding.latest, asked_for=False)
             if self.user.choose(question) is Choice.GO_ON_BLIND:
                 return self._fitted(*self._take(coding), paths)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
@@ -44,6 +45,13 @@ class Places:
     @property
     def latest(self) -> Path:
         return self.spare if os.path.lexists(self.spare) else self.path
+
+    @property
+    def saved_at(self) -> float:
+        """The time of the latest save, or 0 if there is none."""
+        with suppress(OSError):
+            return self.latest.stat().st_mtime
+        return 0.0
 
     @property
     def locks(self) -> tuple[Path, Path]:

@@ -22,7 +22,7 @@ class Choice(StrEnum):
     MY_WORK = "Continue My Work"
     THIS_FILE = "Open the Session File"
     GO_ON_BLIND = "Continue the Blind Coding"
-    AUTOMATIC = "Show the Automatic Result"
+    OWN_SESSION = "Open the Recording's Own Session"
 
 
 @dataclass(frozen=True)
@@ -112,13 +112,13 @@ def blind_coding(path: Path, *, asked_for: bool) -> Question:
     other_way = (
         "Another coder should start afresh: this coding will be kept under another name."
         if asked_for
-        else "The automatic result is saved apart from it, but a coder who has seen that is no "
-        "longer blind."
+        else "The recording's own session has the automatic result and any corrections. A coder "
+        "who has seen it is no longer blind."
     )
     return Question(
         "This recording is being coded blind",
         f"The coding is in {path.name}, saved on {saved_on(path)}.\n\n{other_way}",
-        (Choice.GO_ON_BLIND, Choice.START_AFRESH if asked_for else Choice.AUTOMATIC),
+        (Choice.GO_ON_BLIND, Choice.START_AFRESH if asked_for else Choice.OWN_SESSION),
     )
 
 

@@ -39,9 +39,9 @@ def relinked(session: Session, paths: Sequence[Path]) -> Session:
 
 def work_elsewhere(file: RecordingFile, own: Places) -> Places | None:
     """The latest session of this recording that is newer than its own session file."""
-    strays = [] if _saved_at(own) else _orphans(file.path.parent)
+    strays = [] if own.saved_at else _orphans(file.path.parent)
     fitting = sessions_elsewhere(file, own.data_folder, strays)
-    latest = max([own, *fitting], key=_saved_at)
+    latest = max([own, *fitting], key=lambda places: places.saved_at)
     return None if latest == own else latest
 
 
@@ -85,9 +85,3 @@ def _listing(folder: Path) -> list[Path]:
     with suppress(OSError):
         return sorted(folder.iterdir())
     return []
-
-
-def _saved_at(places: Places) -> float:
-    with suppress(OSError):
-        return places.latest.stat().st_mtime
-    return 0.0

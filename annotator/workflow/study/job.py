@@ -18,11 +18,12 @@ from annotator.workflow.features.measuring import measure
 from annotator.workflow.features.writing import write_tables
 from annotator.workflow.keeping.corrections import corrected_session, stored_session
 from annotator.workflow.keeping.elsewhere import remember
-from annotator.workflow.keeping.identity import is_at, kept_file_for, session_file_for
+from annotator.workflow.keeping.identity import describe, is_at, kept_file_for, session_file_for
 from annotator.workflow.keeping.places import unused_name, user_data_folder
 from annotator.workflow.opening import open_checked
+from annotator.workflow.results import write_results
 from annotator.workflow.study.entries import Entry
-from annotator.workflow.study.names import with_study_names
+from annotator.workflow.study.names import reordered, with_study_names
 from annotator.workflow.study.praat_edits import take_in_edits
 from annotator.workflow.study.receipt import (
     RECEIPT,
@@ -35,7 +36,7 @@ from annotator.workflow.study.receipt import (
 )
 from annotator.workflow.study.records import write_record
 from annotator.workflow.study.settings import StudySettings, diarization_of, measures_of
-from annotator.workflow.study.standing import roles, standing_of
+from annotator.workflow.study.standing import standing_of
 from annotator.workflow.workers import THREADS
 
 DIARIZED = 0.15
@@ -124,23 +125,29 @@ def _diarize(
         workers=min(job.cores, THREADS),
         progress=progress,
     )
-    if not (written.used and written.used.elsewhere):
-        return written.notes
-    source = written.used.file
-    if source in entry.strays and last_stamps(source):
-        # Under a name that no recording has, it cannot pass for the latest work some day.
-        source = source.rename(unused_name(source, "earlier"))
-        remember(
-            written.session.files[0], session_file_for(entry.paths, entry.out), user_data_folder()
-        )
-    return (f"Its corrections come from {source}.", *written.notes)
+    notes = written.notes
+    if written.used and written.used.elsewhere:
+        notes += (f"Its corrections come from {_retired(written.used.file, entry)}.",)
+    if session := reordered(written.session, diarization_of(entry, job.settings).names):
+        notes += ("Its speakers are renamed in the study's new order.",)
+        notes += tuple(write_results(session, entry.out))
+    return notes
+
+
+def _retired(source: Path, entry: Entry) -> Path:
+    """Results under a former name are set aside, or they might pass for the latest work one day."""
+    if source not in entry.strays or not last_stamps(source):
+        return source
+    own = session_file_for(entry.paths, entry.out)
+    remember(describe(entry.paths[0]), own, user_data_folder())
+    return source.rename(unused_name(source, "earlier"))
 
 
 def _measure(job: Job, recording: Recording, notes: tuple[str, ...], progress: Progress) -> Receipt:
     entry = job.entry
     session = read_session(session_file_for(entry.paths, entry.out))
     names = diarization_of(entry, job.settings).names
-    annotation = with_study_names(session, names)
+    annotation = with_study_names(session.annotation, names)
     with Analyser(job.cores if job.cores > 1 else 0) as analyser:
         tables = measure(
             recording,
@@ -152,11 +159,9 @@ def _measure(job: Job, recording: Recording, notes: tuple[str, ...], progress: P
         )
         written = write_tables(tables, entry.out, recording.stem, analyser=analyser)
     written.append(write_measured(tables, entry))
-    own, speakers = (tuple(t.name for t in a.speakers) for a in (session.annotation, annotation))
+    speakers = tuple(tier.name for tier in annotation.speakers)
     if names and {*map(str.casefold, names)} != {*map(str.casefold, speakers)}:
         notes += (f"Its corrected session has {', '.join(speakers)}, not {', '.join(names)}.",)
-    elif own != speakers and roles(own) == "given":
-        notes += (f"The tables say {', '.join(speakers)} where its session has {', '.join(own)}.",)
     standing = standing_of(session)
     warnings = (*standing.warnings, *tables.warnings, *notes)
     return Receipt(

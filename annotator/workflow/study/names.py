@@ -9,6 +9,7 @@ from annotator.measures.agreement.overlay import Overlay
 from annotator.measures.bins import prefixes
 from annotator.measures.tables import Tables
 from annotator.model.annotation import Annotation, Kind, default_name
+from annotator.model.edits import lanes
 from annotator.model.session import Session
 
 NAME_COLUMNS = {
@@ -17,29 +18,41 @@ NAME_COLUMNS = {
 }
 
 
-def with_study_names(session: Session, names: Sequence[str]) -> Annotation:
-    """The annotation under the study's names, unless a person has said who is who in it."""
-    annotation = session.annotation
-    own = [tier.name for tier in annotation.speakers]
-    unnamed = own == [default_name(index) for index in range(len(own))]
-    if len(own) != len(names) or not (unnamed or _named_by_an_earlier_run(session)):
-        return annotation
-    unused = iter(names)
-    tiers = (
-        replace(tier, name=next(unused)) if tier.kind is Kind.SPEAKER else tier
-        for tier in annotation.tiers
-    )
-    return replace(annotation, tiers=tuple(tiers))
+def with_study_names(annotation: Annotation, names: Sequence[str]) -> Annotation:
+    """A session that was corrected before anyone named its speakers takes the study's names."""
+    unnamed = [default_name(index) for index in range(len(names))]
+    return _called(annotation, names) if _names(annotation) == unnamed else annotation
 
 
-def _named_by_an_earlier_run(session: Session) -> bool:
-    """Whether nobody has renamed or swapped the speakers that the settings named."""
-    annotation, own = session.annotation, tuple(t.name for t in session.annotation.speakers)
-    if session.diarization is None or own != session.settings.names:
-        return False
+def reordered(session: Session, names: Sequence[str]) -> Session | None:
+    """The session with the study's names, where only their order changed since it was diarized.
+
+    None also where a person has said who is who: by confirming, renaming or swapping them.
+    """
+    annotation, own = session.annotation, _names(session.annotation)
+    if session.diarization is None or own != [*session.settings.names]:
+        return None
+    if own == [*names] or sorted(own) != sorted(names):
+        return None
     found = session.diarization.annotation
     pairs = Overlay.of(annotation, found, coverage.whole(annotation, found)).pairs
-    return all(ours == theirs for ours, theirs in pairs)
+    if any(ours != theirs for ours, theirs in pairs):
+        return None
+    return replace(
+        session,
+        annotation=_called(annotation, names),
+        diarization=replace(session.diarization, annotation=_called(found, names)),
+        settings=replace(session.settings, names=tuple(names)),
+    )
+
+
+def _names(annotation: Annotation) -> list[str]:
+    return [tier.name for tier in annotation.speakers]
+
+
+def _called(annotation: Annotation, names: Sequence[str]) -> Annotation:
+    speakers = lanes.lanes_of(annotation, Kind.SPEAKER)
+    return lanes.rename(annotation, dict(zip(speakers, names, strict=True)))
 
 
 def usual_spellings(names: Iterable[str]) -> dict[str, str]:

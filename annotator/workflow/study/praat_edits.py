@@ -9,7 +9,9 @@ from annotator.model import spans
 from annotator.model.annotation import Annotation
 from annotator.workflow.importing import with_edits
 from annotator.workflow.keeping.corrections import corrected_session
-from annotator.workflow.keeping.identity import same_recording, session_file_for
+from annotator.workflow.keeping.elsewhere import remember
+from annotator.workflow.keeping.identity import describe, same_recording, session_file_for
+from annotator.workflow.keeping.places import user_data_folder
 from annotator.workflow.keeping.questions import saved_on
 from annotator.workflow.results import set_aside
 from annotator.workflow.study.entries import Entry
@@ -57,6 +59,7 @@ def _take_in(grid: Path, file: Path, entry: Entry) -> tuple[str, ...]:
     if session.corrected:
         note += f" The session as it was is kept as {set_aside(file).name}."
     write_session(edited, file)
+    remember(describe(entry.paths[0]), file, user_data_folder())
     return (note,)
 
 

@@ -1,5 +1,6 @@
 """Where each recording of a study stands, without working on any."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -52,6 +53,16 @@ def reopen_study(
     if last and last.manifest and last.manifest.is_file():
         manifest = manifest or last.manifest
     return find_study(folder, out, manifest=manifest), last.settings if last else None
+
+
+def latest_results(folder: Path, recent: Iterable[Path]) -> Path | None:
+    """The folder that was last chosen for this study's results, among those opened lately."""
+    for place in recent:
+        if place == folder.resolve():
+            break
+        if (last := read_last_run(place)) and last.folder == folder.resolve():
+            return place
+    return None
 
 
 def place_to_reopen(study: Study) -> Path:

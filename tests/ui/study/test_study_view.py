@@ -142,7 +142,10 @@ def test_the_studys_settings_and_manifest_can_be_changed(
     qtbot.keyClicks(dialog.end, "0:10")
     dialog.accept()
     settle()
+    panel.open(folder, out := folder.parent / "elsewhere")
+    settle()
     qtbot.mouseClick(panel.run_button, LEFT)
     settle()
-    with (folder / "annotator results" / "study.speakers.csv").open(encoding="utf-8-sig") as file:
+    assert "not up to date" not in open_study().counts.text()
+    with (out / "study.speakers.csv").open(encoding="utf-8-sig") as file:
         assert {(row["analysed_s"], row["dyad"]) for row in csv.DictReader(file)} == {("10.0", "")}

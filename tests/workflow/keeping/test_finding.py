@@ -143,14 +143,15 @@ def code_blind(desk, wav, text, answers=()):
 
 
 def test_blind_coding_neither_shows_nor_touches_other_work(desk, wav, stored):
+    os.utime(stored, (1e9, 1e9))
     assert code_blind(desk, wav, "blind") is None
     assert code_blind(desk, wav, "more", [Choice.GO_ON_BLIND]).corrected
     assert code_blind(desk, wav, "another coder", [Choice.START_AFRESH]) is None
-    assert desk.reopen(wav) == "first"
+    assert desk.reopen(wav, answers=[Choice.OWN_SESSION]) == "first"
     assert desk.holders("another coder") == ["a.blind.session.json"] and desk.holders("more")
 
 
 def test_opening_a_recording_that_is_only_coded_blind_asks_first(desk, wav):
     code_blind(desk, wav, "blind")
     assert desk.reopen(wav, answers=[Choice.GO_ON_BLIND]) == "blind"
-    assert desk.reopen(wav, answers=[Choice.AUTOMATIC]) is None
+    assert desk.reopen(wav, answers=[Choice.OWN_SESSION]) is None
