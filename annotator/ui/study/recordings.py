@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QModelIndex, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTreeView
 
+from annotator.formats.names import place_of
 from annotator.ui.focus import ENTER_KEYS, claim
 from annotator.ui.study.table import COLUMNS, DOUBT, StudyTable
 from annotator.ui.window import Window
@@ -69,7 +70,7 @@ class Recordings(QTreeView):
             return
         first = workspace.recording.paths[0]
         for row in self.table.rows:
-            if row.entry.paths[0].name == first.name and row.entry.paths[0].resolve() == first:
+            if row.entry.paths[0].name == first.name and place_of(row.entry.paths[0]) == first:
                 edited = workspace.history.past and workspace.session.corrected
                 if edited or not row.finished:
                     standing = standing_of(workspace.session)
