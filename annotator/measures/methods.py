@@ -23,7 +23,7 @@ def methods(tables: Tables) -> str:
         )
         found += (
             f"A person reviewed the annotation{among}, and marked, corrected or confirmed "
-            f"{checked:.0%} of all the speech. "
+            f"{checked:.1%} of all the speech. "
         )
     scope = "Whole recordings were analysed"
     if used["window_start_s"] or used["window_end_s"]:
