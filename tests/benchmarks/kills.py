@@ -81,6 +81,7 @@ def kill_once(recording, seed, start_s):
         killed = time.time()
         window.kill()
         lines += window.stdout.readlines()
+    lines = [line for line in lines if line.endswith("\n")]  # the kill may cut the last one short
     return [(float(at), state) for at, state in map(str.split, lines)], killed, start_s
 
 
