@@ -6,7 +6,7 @@ from dataclasses import astuple, fields, replace
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
-from annotator.formats.spreadsheet import read_rows
+from annotator.formats.spreadsheet import cell_key, read_rows
 from annotator.formats.table_csv import unguarded, write_csv
 from annotator.model.session import Code
 
@@ -74,13 +74,9 @@ def write_codebook(codes: Sequence[Code], path: Path) -> None:
         write_csv(path, COLUMNS, map(astuple, codes))
 
 
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
-
-
 def _column_of(heading: str) -> str | None:
     """The column that a heading names, whatever its case, spacing or remark in brackets."""
-    return HEADINGS.get(_letters(heading.partition("(")[0]))
+    return HEADINGS.get(cell_key(heading.partition("(")[0]))
 
 
 def _header_index(rows: list[list[str]], path: Path) -> int:
@@ -99,7 +95,7 @@ def _column_places(header: list[str], path: Path) -> dict[str, int]:
     places = {}
     for column in COLUMNS:
         found = [at for at, heading in enumerate(header) if _column_of(heading) == column]
-        found = [at for at in found if _letters(header[at]) == column] or found
+        found = [at for at in found if cell_key(header[at]) == column] or found
         if len(found) > 1:
             raise AnnotatorError(
                 f"{path} has two columns that could give a code's {column}: “{header[found[0]]}” "
@@ -126,7 +122,7 @@ def _colour(text: str) -> str:
         return "#" + "".join(digit * 2 for digit in text[1:].lower())
     if re.fullmatch(r"#?[0-9a-fA-F]{6}", text):
         return "#" + text[-6:].lower()
-    if colour := COLOUR_NAMES.get(_letters(text)):
+    if colour := COLOUR_NAMES.get(cell_key(text)):
         return colour
     raise ValueError(
         f"“{text}” is not a colour. Write it like #0072b2, or as one of {', '.join(COLOUR_NAMES)}"

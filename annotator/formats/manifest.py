@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
-from annotator.formats.spreadsheet import read_rows
+from annotator.formats.spreadsheet import cell_key, read_rows
 from annotator.formats.times import read_range
 from annotator.measures.settings import MeasureSettings
 from annotator.model.settings import DiarizationSettings
@@ -86,7 +86,7 @@ def _listings(rows: list[list[str]]) -> list[Listing]:
 
 
 def _columns(header: list[str]) -> dict[str, list[int]]:
-    plain = [*map(_plain, header)]
+    plain = [*map(cell_key, header)]
     columns = {}
     for field, headings in HEADINGS.items():
         ending = "" if field in ("dyad", "session") else r"(s|\d+)?"
@@ -96,10 +96,6 @@ def _columns(header: list[str]) -> dict[str, list[int]]:
         )
         columns[field] = next(filter(None, found), [])[: None if ending else 1]
     return columns
-
-
-def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.casefold())
 
 
 def _split(cell: str, separators: str) -> tuple[str, ...]:
@@ -127,7 +123,7 @@ def _joined(rows: list[Listing]) -> Listing:
 
 def _window(others: tuple[tuple[str, str], ...]) -> Span | None:
     for heading, value in others:
-        if value and _plain(heading) == "analysiswindow":
+        if value and cell_key(heading) == "analysiswindow":
             start_s, end_s = read_range(value)
             if value.count(":") < (2 if start_s else 1):  # 15 could be minutes or seconds
                 raise AnnotatorError(f"Write “{value}” in minutes and seconds, as 15:00-45:00.")

@@ -1,4 +1,4 @@
-"""File names, as people sort them and as Windows and macOS compare them."""
+"""File names and places, as people sort them and as systems compare them."""
 
 import re
 import unicodedata

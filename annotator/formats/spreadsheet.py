@@ -91,3 +91,8 @@ def _as_text(value: object) -> str:
             return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
         case _:
             return str(value)
+
+
+def cell_key(text: str) -> str:
+    """A typed heading or word, whatever its case, spaces and punctuation."""
+    return "".join(filter(str.isalnum, text.casefold()))

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
-from annotator.formats.annotations import holds, write_annotation
+from annotator.formats.annotations import annotation_stem, holds, write_annotation
 from annotator.formats.atomic import write_bytes
 from annotator.formats.session_file import SESSION_SUFFIX, write_session
 from annotator.model.session import Session
@@ -27,7 +27,7 @@ def write_results(session: Session, out: Path, *, ours: Collection[Path] = ()) -
     """
     paths = [file.path for file in session.files]
     file = session_file_for(paths, out)
-    exports = [out / (file.name.removesuffix(SESSION_SUFFIX) + suffix) for suffix in EXPORTS]
+    exports = [out / (annotation_stem(file) + suffix) for suffix in EXPORTS]
     earlier = stored_session(file)
     if earlier and not same_recording(earlier, paths):
         _require_abandoned(earlier, file, paths[0])

@@ -23,11 +23,8 @@ class Measuring(QObject):
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)
-        self._jobs, self._workspace, self._analysing = (
-            window.jobs,
-            window.workspace,
-            window.analysing,
-        )
+        self._jobs, self._workspace = window.jobs, window.workspace
+        self._analysing = window.analysing
         self.settings = remembered()
         self.tables: Tables | None = None
         self.problem = ""

@@ -32,7 +32,7 @@ def assign_text(name: str) -> str:
 def install(window: Window, diarizer: Diarizer) -> None:
     workspace, commands = window.workspace, window.commands
 
-    def start_blind() -> None:
+    def empty_lanes() -> None:
         window.keeping.set_aside(workspace.session)
         diarizer.cancel()
         window.page.contents.set_detection(None)
@@ -59,7 +59,7 @@ def install(window: Window, diarizer: Diarizer) -> None:
             lambda: not diarizer.running,
             section=40,
         ),
-        entry("Start from Empty Lanes", start_blind, section=40),
+        entry("Start from Empty Lanes", empty_lanes, section=40),
     )
     for menu, section in ((ALSO, 25), (SWAP, 30), (MERGE, 30)):
         commands.menu(menu, section)

@@ -43,6 +43,11 @@ class Analyser:
         self._used_before: set[Job[Any]] = set()
         self._one_at_a_time = threading.RLock()
 
+    @classmethod
+    def on_cores(cls, cores: int | None) -> Self:
+        """One core needs no process besides the caller's. `None` takes the default."""
+        return cls(0 if cores == 1 else cores)
+
     def __enter__(self) -> Self:
         return self
 

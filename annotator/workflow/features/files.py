@@ -29,7 +29,7 @@ def measure_files(
 ) -> Tables:
     """Measure on `jobs` cores, by default all, and write the tables if there is an `out`."""
     require_jobs(jobs)
-    with Analyser(0 if jobs == 1 else jobs) as analyser:
+    with Analyser.on_cores(jobs) as analyser:
         opened = open_annotated(
             paths, given, layout=layout, channels=channels, progress=part(progress, 0, 0.05)
         )

@@ -32,7 +32,7 @@ def find_study(folder: Path | str, out: Path | str, *, manifest: Path | str | No
     files = list(_audio_files(folder, out, unreadable))
     if not files and not unreadable:
         raise AnnotatorError(f"There are no recordings in {folder} or the folders inside it.")
-    manifest = Path(manifest).absolute() if manifest else own_manifest(folder)
+    manifest = Path(manifest).absolute() if manifest else _own_manifest(folder)
     listed = list(_listed(read_manifest(manifest), files, folder)) if manifest else []
     used = {path for entry in listed for path in entry.paths}
     if listed and used.isdisjoint(files):
@@ -66,7 +66,7 @@ def _audio_files(folder: Path, out: Path, unreadable: list[OSError]) -> Iterator
                 yield path
 
 
-def own_manifest(folder: Path) -> Path | None:
+def _own_manifest(folder: Path) -> Path | None:
     found = [path for path in folder.iterdir() if path.name.lower() in MANIFESTS]
     if len(found) > 1:
         raise AnnotatorError(f"{folder} has two manifests. Remove one, or say which to use.")

@@ -114,12 +114,12 @@ def _diarize(
     job: Job, recording: Recording, check: RecordingCheck, ours: list[Path], progress: Progress
 ) -> tuple[str, ...]:
     """Returns notes. That corrections were used needs one only if they came from elsewhere."""
-    entry = job.entry
+    entry, settings = job.entry, diarization_of(job.entry, job.settings)
     written = diarize_opened(
         recording,
         check,
         entry.out,
-        settings=diarization_of(entry, job.settings),
+        settings=settings,
         strays=entry.strays,
         ours=ours,
         workers=min(job.cores, THREADS),
@@ -128,7 +128,7 @@ def _diarize(
     notes = written.notes
     if written.used and written.used.elsewhere:
         notes += (f"Its corrections come from {_retired(written.used.file, entry)}.",)
-    if session := reordered(written.session, diarization_of(entry, job.settings).names):
+    if session := reordered(written.session, settings.names):
         notes += ("Its speakers are renamed in the study's new order.",)
         notes += tuple(write_results(session, entry.out))
     return notes
@@ -148,7 +148,7 @@ def _measure(job: Job, recording: Recording, notes: tuple[str, ...], progress: P
     session = read_session(session_file_for(entry.paths, entry.out))
     names = diarization_of(entry, job.settings).names
     annotation = with_study_names(session.annotation, names)
-    with Analyser(job.cores if job.cores > 1 else 0) as analyser:
+    with Analyser.on_cores(job.cores) as analyser:
         tables = measure(
             recording,
             annotation,

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
-from annotator.formats.annotations import holds, read_annotation
-from annotator.formats.session_file import SESSION_SUFFIX, read_session, write_session
+from annotator.formats.annotations import annotation_stem, holds, read_annotation
+from annotator.formats.session_file import read_session, write_session
 from annotator.model import spans
 from annotator.model.annotation import Annotation
 from annotator.workflow.importing import with_edits
@@ -27,7 +27,7 @@ def take_in_edits(entry: Entry, beside: tuple[str, ...]) -> tuple[str, ...]:
     own = session_file_for(entry.paths, entry.out)
     former = (stray for stray in entry.strays if last_stamps(stray))
     for file in [own] if own.exists() else former:
-        grid = file.with_name(file.name.removesuffix(SESSION_SUFFIX) + ".TextGrid")
+        grid = file.with_name(annotation_stem(file) + ".TextGrid")
         if grid.exists() and _edited_last(grid, file, entry, beside if file == own else ()):
             return _take_in(grid, file, entry)
     return ()

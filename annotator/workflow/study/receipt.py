@@ -7,8 +7,8 @@ from pathlib import Path
 
 from annotator.audio.finding import Finding
 from annotator.errors import AnnotatorError
+from annotator.formats.annotations import annotation_stem
 from annotator.formats.atomic import write_text
-from annotator.formats.session_file import SESSION_SUFFIX
 from annotator.measures.tables import Tables
 from annotator.version import VERSION
 from annotator.workflow.keeping.corrections import files_elsewhere
@@ -59,7 +59,7 @@ def read_receipt(entry: Entry) -> Receipt | None:
 
 def last_stamps(session_file: Path) -> Stamps | None:
     """Those of the last run that wrote this session's results."""
-    name = f"{session_file.name.removesuffix(SESSION_SUFFIX)}.{RECEIPT}"
+    name = f"{annotation_stem(session_file)}.{RECEIPT}"
     receipt = read_record(Receipt, session_file.with_name(name))
     return (receipt.stamps or receipt.before_failing) if receipt else None
 
