@@ -51,8 +51,10 @@ def _names(annotation: Annotation) -> list[str]:
 
 
 def _called(annotation: Annotation, names: Sequence[str]) -> Annotation:
-    speakers = lanes.lanes_of(annotation, Kind.SPEAKER)
-    return lanes.rename(annotation, dict(zip(speakers, names, strict=True)))
+    """Unlike `lanes.rename`, this keeps a name's spaces, as diarizing does."""
+    for lane, name in zip(lanes.lanes_of(annotation, Kind.SPEAKER), names, strict=True):
+        annotation = annotation.with_tier(lane, replace(annotation.tiers[lane], name=name))
+    return annotation
 
 
 def usual_spellings(names: Iterable[str]) -> dict[str, str]:
