@@ -5,28 +5,26 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from annotator.agreement import comparison
+from annotator.agreement.comparison import Comparison, Scoring
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats.annotations import Paths, as_paths, read_annotation
-from annotator.formats.layout.choices import Layout
 from annotator.formats.session_file import read_session as _read_session
+from annotator.formats.tier_mapping.layout import Layout
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import Tables
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
 from annotator.model.session import Session
 from annotator.model.settings import Counting, DiarizationSettings, Files, Method
 from annotator.progress import Progress, silent
-from annotator.workflow import converting
-from annotator.workflow.annotated import Annotated, annotation_of
-from annotator.workflow.comparing import comparison
-from annotator.workflow.comparing.comparison import Comparison, Scoring
-from annotator.workflow.diarized_files import diarize_opened, open_for_diarizing
-from annotator.workflow.diarizing import automatic_session
-from annotator.workflow.features.files import measure_files
-from annotator.workflow.opening import require_spatial
-from annotator.workflow.separating import separate_to_folder
-from annotator.workflow.study.discovery import find_study
-from annotator.workflow.study.running import run_study
-from annotator.workflow.study.settings import StudySettings
+from annotator.study.discovery import find_study
+from annotator.study.run import run_study
+from annotator.study.settings import StudySettings
+from annotator.workflow import convert as conversion
+from annotator.workflow.diarize import automatic_session, diarize_opened, open_for_diarizing
+from annotator.workflow.features import measure_files
+from annotator.workflow.opening import Annotated, annotation_of, require_spatial
+from annotator.workflow.separate import separate_to_folder
 
 __all__ = [
     "Annotation",
@@ -89,7 +87,7 @@ def diarize(
         return written.session
     require_spatial(check)
     session = automatic_session(opened, settings, channels=channels, progress=progress)
-    _warn([*map(str, check.findings), *session.doubts])
+    _warn([*map(str, check.issues), *session.doubts])
     return session
 
 
@@ -160,7 +158,7 @@ def convert(
 ) -> None:
     """Write an annotation in the format that the target's extension names."""
     given = source.annotation if isinstance(source, Session) else source
-    _warn(converting.convert(given, target, layout=layout, overwrite=overwrite))
+    _warn(conversion.convert(given, target, layout=layout, overwrite=overwrite))
 
 
 def read_session(path: Path | str) -> Session:

@@ -1,18 +1,20 @@
 """A recording: one or more files seen as channels on one clock."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from annotator.audio.assembly.arranging import arrange
-from annotator.audio.files.choosing import open_file
+from annotator.audio.decode.readers import open_file
 from annotator.audio.limits import MOST_FILES
-from annotator.audio.source import Samples
+from annotator.audio.source import Samples, combined_fingerprint
+from annotator.audio.sync.arrangement import arrange
 from annotator.audio.track import Track, session_length_s
 from annotator.errors import AnnotatorError
+from annotator.file_names import FileState
 from annotator.model.settings import Files
 from annotator.progress import Progress, part, silent
 
@@ -28,6 +30,27 @@ class Recording:
     channels: tuple[int, ...]
     """The channels that `read` returns, counted from 0 over all the files."""
     tracks: tuple[Track, ...] = field(repr=False, compare=False)
+    sounds: tuple[str, ...] = ()
+    """The fingerprint of each file's sound."""
+    states: tuple[FileState, ...] = field(default=(), repr=False, compare=False)
+    """The files as they were when they were opened."""
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of its sound, whatever the files' tags, names and order."""
+        return combined_fingerprint(self.sounds)
+
+    def require_unchanged(self) -> None:
+        """Refuse to go on if a file was replaced since it was opened."""
+        for state, sound in zip(self.states, self.sounds, strict=True):
+            now = FileState.of(state.path)
+            if now != state and (
+                now.size_bytes != state.size_bytes or _sound_of(state.path) != sound
+            ):
+                raise AnnotatorError(
+                    f"{state.path} was changed, moved or replaced while it was being read, so "
+                    "nothing was written. Start again once it is in place."
+                )
 
     @property
     def stem(self) -> str:
@@ -97,10 +120,20 @@ def open_recording(
     paths = tuple(map(Path, paths))
     if not 1 <= len(paths) <= MOST_FILES:
         raise AnnotatorError(f"A recording has from 1 to {MOST_FILES} files, not {len(paths)}.")
+    states = tuple(FileState.of(path.absolute()) for path in paths)
     sources = [
         open_file(path, part(progress, 0.2 * number / len(paths), 0.2 * (number + 1) / len(paths)))
         for number, path in enumerate(paths)
     ]
     tracks = arrange(sources, files, length_s, part(progress, 0.2, 1))
     channels = tuple(range(sum(track.source.channel_count for track in tracks)))
-    return Recording(paths, sources[0].rate_hz, session_length_s(tracks), channels, tuple(tracks))
+    sounds = tuple(source.fingerprint() for source in sources)
+    return Recording(
+        paths, sources[0].rate_hz, session_length_s(tracks), channels, tuple(tracks), sounds, states
+    )
+
+
+def _sound_of(path: Path) -> str:
+    with suppress(AnnotatorError):
+        return open_file(path, silent).fingerprint()
+    return ""

@@ -1,8 +1,10 @@
 """Sound on one recorder's clock that can be read from anywhere: a file, or several put together."""
 
+import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import gcd
 from typing import NamedTuple, Self
 
@@ -10,7 +12,7 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from annotator.audio.finding import Finding
+from annotator.audio.issue import Issue
 
 Samples = NDArray[np.float32]
 """Audio shaped (channels, samples), full scale at 1."""
@@ -19,6 +21,8 @@ FILTER_REACH = 160
 """How far soxr's filter reaches to each side, in samples at the lower of its two rates."""
 BLOCK_S = 30
 """Longer spans are resampled piece by piece, so that memory goes to the result alone."""
+FINGERPRINT_PLACES = 16
+FINGERPRINT_FRAMES = 2**12
 
 
 class Timecode(NamedTuple):
@@ -34,7 +38,7 @@ class Source(ABC):
     rate_hz: int
     channel_count: int
     frames: int
-    findings: tuple[Finding, ...] = ()
+    issues: tuple[Issue, ...] = ()
     timecode: Timecode | None = None
     size_bytes: int = 0
 
@@ -64,6 +68,25 @@ class Source(ABC):
         last = first + round(length_s * rate_hz)
         return self.read(first, last, range(self.channel_count), rate_hz)
 
+    def fingerprint(self) -> str:
+        """Return a digest of the sound, which no tag, name or lossless conversion changes.
+
+        It takes the length, and the first stretch in each sixteenth that is not digital silence.
+        Sessions store it, so it must never change.
+        """
+        digest = hashlib.sha256(f"{self.rate_hz} {self.channel_count} {self.frames}".encode())
+        edges = [self.frames * place // FINGERPRINT_PLACES for place in range(FINGERPRINT_PLACES)]
+        for first, end in pairwise([*edges, self.frames]):
+            size = FINGERPRINT_FRAMES
+            while first < end:
+                last = min(first + size, end)
+                samples = self.read(first, last, range(self.channel_count), self.rate_hz)
+                if np.any(samples != samples[:, :1]):
+                    digest.update(f" {first} ".encode() + samples.astype("<f4").tobytes())
+                    break
+                first, size = last, min(4 * size, 64 * FINGERPRINT_FRAMES)
+        return digest.hexdigest()[:16]
+
     def _resample(self, out: Samples, first: int, channels: Sequence[int], rate_hz: int) -> None:
         # Starting at an instant where both rates have a sample makes adjacent reads join.
         common = gcd(rate_hz, self.rate_hz)
@@ -89,7 +112,7 @@ class Joined(Source):
             rate_hz=parts[0].rate_hz,
             channel_count=parts[0].channel_count,
             frames=sum(part.frames for part in parts),
-            findings=tuple(finding for part in parts for finding in part.findings),
+            issues=tuple(issue for part in parts for issue in part.issues),
             timecode=parts[0].timecode,
             parts=tuple(parts),
         )
@@ -116,10 +139,13 @@ class Stacked(Source):
             rate_hz=first.rate_hz,
             channel_count=sum(track.channel_count for track in tracks),
             frames=round(max(track.duration_s for track in tracks) * first.rate_hz),
-            findings=tuple(dict.fromkeys(each for track in tracks for each in track.findings)),
+            issues=tuple(dict.fromkeys(each for track in tracks for each in track.issues)),
             timecode=first.timecode,
             tracks=tuple(tracks),
         )
+
+    def fingerprint(self) -> str:
+        return combined_fingerprint(track.fingerprint() for track in self.tracks)
 
     def fill(self, out: Samples, first: int, channels: Sequence[int]) -> None:
         lowest = 0
@@ -128,6 +154,12 @@ class Stacked(Source):
             if rows := [row for row, channel in enumerate(channels) if channel in own]:
                 wanted = [own.index(channels[row]) for row in rows]
                 out[rows] = track.read(first, first + out.shape[1], wanted, self.rate_hz)
+
+
+def combined_fingerprint(fingerprints: Iterable[str]) -> str:
+    """Return one digest for several sounds, whatever their order. A single one stays as it is."""
+    first, *rest = ordered = sorted(fingerprints)
+    return hashlib.sha256(" ".join(ordered).encode()).hexdigest()[:16] if rest else first
 
 
 def silence_invalid(samples: Samples) -> None:

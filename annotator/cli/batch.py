@@ -13,7 +13,7 @@ from annotator.cli.reporting import terminal_progress, warn
 from annotator.errors import AnnotatorError
 
 if TYPE_CHECKING:
-    from annotator.workflow.study.running import Outcome
+    from annotator.study.run import Outcome
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,11 +43,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from annotator.workflow.study.discovery import find_study
-    from annotator.workflow.study.last_run import read_last_run
-    from annotator.workflow.study.running import run_study
-    from annotator.workflow.study.settings import StudySettings, changes
-    from annotator.workflow.study.summary import SUMMARY
+    from annotator.study.discovery import find_study
+    from annotator.study.last_run import read_last_run
+    from annotator.study.run import run_study
+    from annotator.study.settings import StudySettings, changes
+    from annotator.study.summary import SUMMARY
 
     settings = StudySettings(options.diarization_settings(args), measure_settings(args))
     study = find_study(args.folder, args.out, manifest=args.manifest)
@@ -80,8 +80,8 @@ def _report_warnings(outcome: Outcome) -> None:
     advice: dict[str, None] = {}
     for entry, receipt in outcome.results:
         if receipt.stamps:
-            problems = [finding.problem for finding in receipt.findings]
+            problems = [issue.problem for issue in receipt.issues]
             warn(f"{entry.name}: {text}" for text in [*problems, *receipt.standing.warnings])
-            advice |= dict.fromkeys(finding.advice for finding in receipt.findings)
+            advice |= dict.fromkeys(issue.advice for issue in receipt.issues)
     for text in advice:
         print(f"Advice: {text}", file=sys.stderr)

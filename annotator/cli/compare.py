@@ -7,23 +7,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from annotator.agreement import report
+from annotator.agreement.comparison import Comparison, Scoring, describe
+from annotator.agreement.report import figures
 from annotator.cli.layout_options import add_layout, chosen_layout
 from annotator.cli.options import add_files
 from annotator.cli.reporting import terminal_progress, warn
 from annotator.errors import AnnotatorError
 from annotator.formats.annotations import annotation_stem
 from annotator.formats.times import read_range
-from annotator.workflow.comparing import display
-from annotator.workflow.comparing.comparison import Comparison, Scoring, describe
-from annotator.workflow.comparing.files import (
+from annotator.workflow.compare import (
     Measuring,
     Reading,
     compare_as_read,
     compare_folders,
     read_pair,
+    require_replaceable,
+    write_figures,
 )
-from annotator.workflow.comparing.report import figures
-from annotator.workflow.comparing.sheet import require_replaceable, write_figures
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -116,7 +117,7 @@ def _pair(args: argparse.Namespace, scoring: Scoring, reading: Reading) -> None:
     else:
         _show(
             f"Scored: {describe(comparison.scored)}",
-            *map(_aligned, display.pair_tables(comparison)),
+            *map(_aligned, report.pair_tables(comparison)),
         )
     warn(_warnings(comparison))
 
@@ -141,7 +142,7 @@ def _folders(args: argparse.Namespace, scoring: Scoring, reading: Reading) -> No
         listed = {"pairs": pairs, "failed": found.failed, "unpaired": found.unpaired}
         print(json.dumps(figures(found.pooled) | listed, indent=2, default=str))
     else:
-        _show(_aligned(display.folder_table(found.rows), text_columns=(0, -1)))
+        _show(_aligned(report.folder_table(found.rows), text_columns=(0, -1)))
     warn(f"{name}: {each}" for name, pair in found.pairs.items() for each in _warnings(pair))
     if args.reference.is_dir() and args.other.is_dir():
         warn(f"{path} has no counterpart." for path in found.unpaired)
@@ -155,7 +156,7 @@ def _measuring(args: argparse.Namespace) -> Iterator[Measuring | None]:
     if not args.recording:
         yield None
         return
-    from annotator.workflow.comparing.voices import measuring_from  # audio is slow to import
+    from annotator.workflow.compare_voices import measuring_from
 
     with measuring_from(args.recording, args.files) as measuring:
         yield measuring
@@ -166,7 +167,7 @@ def _warnings(comparison: Comparison) -> list[str]:
     return [partial] * bool(comparison.partial) + list(comparison.notes)
 
 
-def _aligned(table: display.TextTable, text_columns: tuple[int, ...] = (0,)) -> str:
+def _aligned(table: report.TextTable, text_columns: tuple[int, ...] = (0,)) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     left = {column % len(widths) for column in text_columns}
     return "\n".join(

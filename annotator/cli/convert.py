@@ -5,7 +5,7 @@ from pathlib import Path
 
 from annotator.cli.layout_options import add_layout, chosen_layout
 from annotator.cli.reporting import warn
-from annotator.workflow.converting import convert
+from annotator.workflow.convert import convert
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from annotator.workflow.diarized_files import diarize_opened, open_for_diarizing
+    from annotator.workflow.diarize import diarize_opened, open_for_diarizing
 
     settings = options.diarization_settings(args)
     with terminal_progress() as progress:

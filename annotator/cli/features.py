@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from annotator.workflow.features.files import measure_files
+    from annotator.workflow.features import measure_files
 
     with terminal_progress() as progress:
         tables = measure_files(

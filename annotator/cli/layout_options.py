@@ -2,7 +2,7 @@
 
 import argparse
 
-from annotator.formats.layout.choices import TIME_UNITS_S, Layout, split_names
+from annotator.formats.tier_mapping.layout import TIME_UNITS_S, Layout, split_names
 
 
 def add_layout(parser: argparse.ArgumentParser, second: str = "") -> None:

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from annotator.workflow.separating import separate_to_folder
+    from annotator.workflow.separate import separate_to_folder
 
     with terminal_progress() as progress:
         separated = separate_to_folder(

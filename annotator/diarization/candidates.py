@@ -3,8 +3,8 @@
 import numpy as np
 
 from annotator.diarization.cues import Cues
-from annotator.model.arrays import Indices
 from annotator.model.settings import Method
+from annotator.model.spans import Indices
 from annotator.spatial.estimators import estimate, unit_rows
 from annotator.spatial.stft import Floats
 

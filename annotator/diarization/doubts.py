@@ -5,8 +5,8 @@ import numpy as np
 from annotator.diarization.chunks import HOP_S
 from annotator.diarization.finding import Found
 from annotator.diarization.outages import Outages
-from annotator.model.clock import clock
 from annotator.model.settings import DiarizationSettings
+from annotator.model.spans import clock
 from annotator.spatial.stft import Floats
 
 CLOSE_CALL = 0.25

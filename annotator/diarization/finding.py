@@ -9,8 +9,8 @@ from annotator.diarization.cues import Cues
 from annotator.diarization.likeness import Likeness
 from annotator.diarization.speakers import Hints, Speakers, join_candidates
 from annotator.diarization.swaps import corrected_swap, find_swap
-from annotator.model.arrays import Indices
 from annotator.model.settings import MAX_SPEAKERS, Counting, DiarizationSettings
+from annotator.model.spans import Indices
 from annotator.spatial.estimators import eigenvalue_count, eigenvalues
 from annotator.spatial.stft import Floats
 

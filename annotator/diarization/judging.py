@@ -6,7 +6,7 @@ import numpy as np
 
 from annotator.diarization.likeness import Likeness
 from annotator.diarization.network import dense, relu, weights
-from annotator.model.arrays import Indices
+from annotator.model.spans import Indices
 from annotator.spatial.stft import Floats
 
 JUDGES = 5

@@ -13,8 +13,7 @@ from annotator.diarization.network import DILATIONS, speech_logits
 from annotator.diarization.outages import Outages
 from annotator.diarization.profiles import Profiles, build_profiles
 from annotator.diarization.survey import CELL_S, survey
-from annotator.model.arrays import Indices
-from annotator.model.spans import Spans, as_spans, contains, covered_s, runs
+from annotator.model.spans import Indices, Spans, as_spans, contains, covered_s, runs
 from annotator.progress import Progress, part
 from annotator.spatial.stft import Floats
 

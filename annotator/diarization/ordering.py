@@ -7,7 +7,7 @@ import numpy as np
 from annotator.diarization.candidates import membership
 from annotator.diarization.cues import Cues
 from annotator.diarization.delay import Delays
-from annotator.model.arrays import Indices
+from annotator.model.spans import Indices
 
 LOW_BANDS = slice(0, 3)  # where a head or a housing between two microphones casts little shadow
 WORN_CONTRAST_DB = 8.0

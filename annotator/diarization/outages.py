@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.audio.crosstalk import is_deaf
+from annotator.audio.quality.crosstalk import is_deaf
 from annotator.diarization.survey import CELL_S
 from annotator.model.spans import Spans, as_spans, runs, union
 from annotator.spatial.stft import Floats

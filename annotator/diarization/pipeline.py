@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from annotator.audio.crosstalk import hear_only_their_own
+from annotator.audio.quality.crosstalk import hear_only_their_own
 from annotator.audio.recording import Recording
 from annotator.diarization import doubts
 from annotator.diarization.chunks import HOP_S, chunk_count
@@ -23,9 +23,8 @@ from annotator.diarization.segments import find_segments
 from annotator.diarization.speakers import Hints
 from annotator.diarization.survey import survey
 from annotator.model.annotation import Segment, Tier
-from annotator.model.arrays import Indices
 from annotator.model.settings import DiarizationSettings
-from annotator.model.spans import runs, union
+from annotator.model.spans import Indices, runs, union
 from annotator.progress import Progress, part
 from annotator.spatial.stft import Floats
 
@@ -42,6 +41,7 @@ class Result:
     activity: Floats
     """The probability of speech, shaped (speakers, frames of HOP_S)."""
     doubts: tuple[str, ...]
+    own_microphones: bool = False
 
 
 # The threads share out chunks, so the matrix library must not start more of its own.
@@ -56,7 +56,10 @@ def diarize(
 ) -> Result:
     """Learns from the speakers' tiers in `corrected`. One channel gives one speaker."""
     recording = _with_few_channels(recording)
-    checked = [tier.spans[[segment.checked for segment in tier.segments]] for tier in corrected]
+    checked = [
+        tier.spans[[segment.checked or segment.locked for segment in tier.segments]]
+        for tier in corrected
+    ]
     sample = survey(recording, union(*checked), workers=workers, progress=part(progress, 0, 0.3))
     outages = NO_OUTAGES if recording.is_call else find_outages(sample.levels_db)
     is_call = not outages.channels and hear_only_their_own(sample.levels_db)
@@ -91,7 +94,12 @@ def diarize(
         *doubts.about_outages(outages, recording.channels, recording.duration_s),
         *doubts.about_activity(activity, settings.count if cues.channels > 1 else None),
     ]
-    return Result(find_segments(logits[order], recording.duration_s), activity, tuple(reasons))
+    return Result(
+        find_segments(logits[order], recording.duration_s),
+        activity,
+        tuple(reasons),
+        channels is not None,
+    )
 
 
 def _with_few_channels(recording: Recording) -> Recording:

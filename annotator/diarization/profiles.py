@@ -9,7 +9,7 @@ from annotator.diarization.candidates import membership
 from annotator.diarization.chunks import BINS, CHUNK_S
 from annotator.diarization.cues import Cues, envelope
 from annotator.diarization.voicing import PITCHES_HZ
-from annotator.model.arrays import Indices
+from annotator.model.spans import Indices
 from annotator.spatial.covariance import TINY, precisions
 from annotator.spatial.stft import Floats
 

@@ -8,8 +8,8 @@ from scipy.special import expit
 from annotator.diarization.candidates import membership
 from annotator.diarization.judging import Judgement, judge_groups
 from annotator.diarization.likeness import Likeness
-from annotator.model.arrays import Indices
 from annotator.model.settings import MAX_SPEAKERS
+from annotator.model.spans import Indices
 from annotator.spatial.stft import Floats
 
 SURE = 1.4  # a logit: 80%

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.diarization.survey import CELL_S
-from annotator.model.arrays import Indices
+from annotator.model.spans import Indices
 from annotator.spatial.stft import Floats
 
 REVERSAL = 1.5  # in squared standard deviations of one person's moments

@@ -7,19 +7,20 @@ from pathlib import Path
 
 from annotator.errors import AnnotatorError
 from annotator.formats import audacity, elan, f4, rttm, segment_table, subtitles, textgrid, whisper
-from annotator.formats.atomic import ESCAPE, write_text
-from annotator.formats.layout import vocabulary
-from annotator.formats.layout.choices import Layout, choose, layout_of, require_applicable
-from annotator.formats.layout.files import join_files
-from annotator.formats.layout.mapping import Role, Use, apply_mapping
-from annotator.formats.layout.outgoing import lay_out
-from annotator.formats.layout.remembered import recall, remember
+from annotator.formats.raw_annotation import MAX_TIERS, MAX_TIME_S, RawAnnotation
 from annotator.formats.reading import read_bytes, read_text
 from annotator.formats.segment_columns import is_header
 from annotator.formats.session_file import SESSION_SUFFIX, is_session, read_session
-from annotator.formats.source import MAX_TIERS, MAX_TIME_S, Source
-from annotator.formats.units import UnknownUnit
+from annotator.formats.tier_mapping import vocabulary
+from annotator.formats.tier_mapping.files import join_files
+from annotator.formats.tier_mapping.layout import Layout, choose, layout_of, require_applicable
+from annotator.formats.tier_mapping.layout_file import recall, remember
+from annotator.formats.tier_mapping.mapping import Role, Use, apply_mapping
+from annotator.formats.tier_mapping.outgoing import lay_out
+from annotator.formats.times import UnknownUnit
 from annotator.model.annotation import Annotation
+from annotator.model.exclusion import Redacted
+from annotator.safe_write import ESCAPE, write_text
 
 Paths = Path | str | Sequence[Path | str]
 """One file, or the files of an annotation that has a file per speaker."""
@@ -40,13 +41,13 @@ class AmbiguousLayout(AnnotatorError):
 class Format:
     name: str
     suffixes: tuple[str, ...]
-    read: Callable[[Path, Layout], Source]
-    text: Callable[[Source, str], str] | None = None
+    read: Callable[[Path, Layout], RawAnnotation]
+    text: Callable[[RawAnnotation, str], str] | None = None
     """Takes the tiers and the recording's name. None where the format is only read."""
-    lay_out: Callable[[Annotation], Source] = Source.of
+    lay_out: Callable[[Annotation], RawAnnotation] = RawAnnotation.of
 
 
-def _read_plain_text(path: Path, layout: Layout) -> Source:
+def _read_plain_text(path: Path, layout: Layout) -> RawAnnotation:
     """Many programs save as .txt, so the first lines tell which one did."""
     text = read_text(path)
     lines = [line for line in text[:20_000].splitlines()[:100] if line.strip()]
@@ -60,7 +61,9 @@ def _read_plain_text(path: Path, layout: Layout) -> Source:
     return audacity.read_audacity(text, path, layout)
 
 
-SESSION = Format("Session", (".json",), lambda path, _: Source.of(read_session(path).annotation))
+SESSION = Format(
+    "Session", (".json",), lambda path, _: RawAnnotation.of(read_session(path).annotation)
+)
 TEXTGRID = Format(
     "Praat TextGrid",
     (".TextGrid",),
@@ -108,7 +111,7 @@ class Tiers:
     """The tiers as some files hold them, with what each is to be used as."""
 
     paths: tuple[Path, ...]
-    source: Source
+    source: RawAnnotation
     uses: list[Use]
     layout: Layout
 
@@ -187,7 +190,7 @@ def read_tiers(paths: Sequence[Path], layout: Layout, *, strict: bool = True) ->
     return Tiers(tuple(paths), source, choose(source, decisions), layout)
 
 
-def read_source(paths: Sequence[Path], layout: Layout | None = None) -> Source:
+def read_source(paths: Sequence[Path], layout: Layout | None = None) -> RawAnnotation:
     """The tiers as the files hold them."""
     layout = layout or Layout()
     sources = [format_of(path).read(path, layout) for path in paths]
@@ -200,32 +203,32 @@ def read_source(paths: Sequence[Path], layout: Layout | None = None) -> Source:
     return joined.retimed(lambda time_s: time_s + offset_s) if offset_s else joined
 
 
-def write_annotation(annotation: Annotation, path: Path | str, *, recording: str = "") -> None:
+def write_annotation(annotation: Redacted, path: Path | str, *, recording: str = "") -> None:
     """Write the file whole, replacing any that is there. RTTM names the `recording`."""
     path = Path(path)
     write_text(path, render(format_of(path).lay_out(annotation), path, recording))
 
 
-def render(source: Source, path: Path, recording: str = "") -> str:
+def render(source: RawAnnotation, path: Path, recording: str = "") -> str:
     """The text of the file, in the format that the path names."""
     return writer_of(path)(source, recording or path.stem)
 
 
-def writer_of(path: Path) -> Callable[[Source, str], str]:
+def writer_of(path: Path) -> Callable[[RawAnnotation, str], str]:
     writers = {each: each.text for each in FORMATS if each.text}
     return writers[format_of(path, list(writers))]
 
 
-def holds(path: Path, annotation: Annotation) -> bool:
+def file_matches(path: Path, annotation: Annotation) -> bool:
     """Whether the file says just what the annotation says, so that replacing it loses nothing.
 
     Saving it again in Praat, in any form, changes nothing. Moving a boundary does. A file that
     is missing or cannot be read holds nothing.
     """
-    return holds_source(path, format_of(path).lay_out(annotation))
+    return file_matches_raw(path, format_of(path).lay_out(annotation))
 
 
-def holds_source(path: Path, source: Source) -> bool:
+def file_matches_raw(path: Path, source: RawAnnotation) -> bool:
     expected = render(source, path)
     try:
         return (

@@ -5,18 +5,17 @@ from collections import defaultdict
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
-from annotator.formats.layout import vocabulary
-from annotator.formats.layout.choices import Layout
-from annotator.formats.source import Source, SourceTier, distinct
-from annotator.formats.times import read_time
-from annotator.formats.units import in_seconds
+from annotator.formats.raw_annotation import RawAnnotation, RawTier, distinct
+from annotator.formats.tier_mapping import vocabulary
+from annotator.formats.tier_mapping.layout import Layout
+from annotator.formats.times import in_seconds, read_time
 from annotator.model.annotation import Kind, Segment
 from annotator.model.settings import MAX_SPEAKERS
 
 _TIER_AND_TEXT = ": "
 
 
-def read_audacity(text: str, path: Path, layout: Layout) -> Source:
+def read_audacity(text: str, path: Path, layout: Layout) -> RawAnnotation:
     lines = re.split(r"\r\n|\r|\n", text)
     labels = []
     for number, line in enumerate(lines, 1):
@@ -32,12 +31,12 @@ def read_audacity(text: str, path: Path, layout: Layout) -> Source:
         except AnnotatorError as error:
             raise AnnotatorError(f"{path}, line {number}: {error}") from error
         labels.append(label)
-    source = Source.around(_tiers(labels))
+    source = RawAnnotation.around(_tiers(labels))
     from_audacity = re.search(r"^\d+[.,]\d+\s", text, re.MULTILINE) or re.match(r"\s*\d+:", text)
     return source if from_audacity else in_seconds(source, layout, path)
 
 
-def _tiers(labels: list[Segment]) -> list[SourceTier]:
+def _tiers(labels: list[Segment]) -> list[RawTier]:
     """A tier for each name that leads a label, or one tier if the labels are free text."""
     named: dict[str, list[Segment]] = defaultdict(list)
     stated: dict[tuple[str, Kind], list[Segment]] = defaultdict(list)
@@ -57,11 +56,11 @@ def _tiers(labels: list[Segment]) -> list[SourceTier]:
     if len(leading) <= MAX_SPEAKERS and all(
         map(vocabulary.could_be_name if scripted else vocabulary.is_person, leading)
     ):
-        tiers = [SourceTier(n, tuple(s), from_speaker_field=True) for n, s in named.items()]
+        tiers = [RawTier(n, tuple(s), from_speaker_field=True) for n, s in named.items()]
     else:
-        tiers = [SourceTier("Labels", tuple(plain))]
-    tiers += [SourceTier(name, tuple(segments), kind) for (name, kind), segments in stated.items()]
-    return tiers + [SourceTier("Points", tuple(points), Kind.POINTS)] * bool(points)
+        tiers = [RawTier("Labels", tuple(plain))]
+    tiers += [RawTier(name, tuple(segments), kind) for (name, kind), segments in stated.items()]
+    return tiers + [RawTier("Points", tuple(points), Kind.POINTS)] * bool(points)
 
 
 def _names_nobody(name: str) -> bool:
@@ -69,7 +68,7 @@ def _names_nobody(name: str) -> bool:
     return silence or vocabulary.is_noise(name) or vocabulary.is_everyone(name)
 
 
-def audacity_text(source: Source) -> str:
+def audacity_text(source: RawAnnotation) -> str:
     names = distinct(_one_line(tier.name).replace(_TIER_AND_TEXT, " ") for tier in source.tiers)
     labels = []
     for name, tier in zip(names, source.tiers, strict=True):

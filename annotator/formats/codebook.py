@@ -7,7 +7,7 @@ from pathlib import Path
 
 from annotator.errors import AnnotatorError
 from annotator.formats.spreadsheet import cell_key, read_rows
-from annotator.formats.table_csv import unguarded, write_csv
+from annotator.formats.table_files import unguarded, write_csv
 from annotator.model.session import Code
 
 MAX_CODES = 1000
@@ -66,7 +66,7 @@ def read_codebook(path: Path) -> tuple[Code, ...]:
 def write_codebook(codes: Sequence[Code], path: Path) -> None:
     """A workbook if `path` ends in .xlsx, and CSV otherwise."""
     if path.suffix.lower() == ".xlsx":
-        from annotator.formats.workbook import write_workbook
+        from annotator.formats.table_files import write_workbook
 
         table = {column: [getattr(code, column) for code in codes] for column in COLUMNS}
         write_workbook(path, {"Codebook": table})

@@ -14,17 +14,17 @@ import numpy as np
 from pympi.Elan import Eaf, to_string
 
 from annotator.errors import AnnotatorError
-from annotator.formats.layout import vocabulary
-from annotator.formats.layout.choices import Layout
-from annotator.formats.reading import read_bytes
-from annotator.formats.source import (
+from annotator.formats.raw_annotation import (
     OpenQuestion,
-    Source,
-    SourceTier,
+    RawAnnotation,
+    RawTier,
     distinct,
     namesake,
     without_overlap,
 )
+from annotator.formats.reading import read_bytes
+from annotator.formats.tier_mapping import vocabulary
+from annotator.formats.tier_mapping.layout import Layout
 from annotator.model.annotation import Kind, Segment
 from annotator.model.spans import Span
 
@@ -34,7 +34,7 @@ _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _UNITS_S = {"milliseconds": 0.001, "PAL-frames": 1 / 25, "NTSC-frames": 1001 / 30_000}
 
 
-def read_elan(path: Path, layout: Layout) -> Source:
+def read_elan(path: Path, layout: Layout) -> RawAnnotation:
     """Read as plain XML, since pympi refuses files that the schema allows."""
     content = read_bytes(path)
     if b"ANNOTATION_DOCUMENT" not in content.replace(b"\0", b""):
@@ -57,9 +57,9 @@ def read_elan(path: Path, layout: Layout) -> Source:
             for span in [spans[label.attrib["ANNOTATION_ID"]]]
         )
         participant = tier.get("PARTICIPANT", "").strip()
-        tiers.append(SourceTier(tier.get("TIER_ID", ""), segments, kind, participant=participant))
+        tiers.append(RawTier(tier.get("TIER_ID", ""), segments, kind, participant=participant))
     offset_s = _offset_s(offsets_s, layout, path)
-    source = Source.around(tiers)
+    source = RawAnnotation.around(tiers)
     return source.retimed(lambda time_s: time_s + offset_s) if offset_s else source
 
 
@@ -164,7 +164,7 @@ def _dependents(tier: Element) -> dict[str, list[str]]:
     }
 
 
-def elan_text(source: Source) -> str:
+def elan_text(source: RawAnnotation) -> str:
     if any(segment.start_s < 0 for tier in source.tiers for segment in tier.segments):
         raise AnnotatorError("ELAN cannot hold negative times. Use TextGrid or CSV.")
     document = Eaf(author="")

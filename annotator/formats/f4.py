@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
-from annotator.formats.layout import vocabulary
-from annotator.formats.source import Source
+from annotator.formats.raw_annotation import RawAnnotation
+from annotator.formats.tier_mapping import vocabulary
 from annotator.formats.times import read_time
 from annotator.formats.transcript import Cue, speaker_tiers, with_leading_name
 from annotator.model.annotation import Segment
@@ -28,7 +28,7 @@ class _Paragraph:
     end_s: float | None = None
 
 
-def read_f4(text: str, path: Path) -> Source:
+def read_f4(text: str, path: Path) -> RawAnnotation:
     paragraphs = _paragraphs(text)
     cues: list[Cue] = []
     waiting: list[_Paragraph] = []
@@ -49,7 +49,7 @@ def read_f4(text: str, path: Path) -> Source:
             )
         cues.append(_cue([each.text for each in waiting], start_s, end_s))
         start_s, waiting = end_s, []
-    return Source.around(speaker_tiers(cues))
+    return RawAnnotation.around(speaker_tiers(cues))
 
 
 def _paragraphs(text: str) -> list[_Paragraph]:

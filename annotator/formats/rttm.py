@@ -6,11 +6,16 @@ from itertools import pairwise
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
-from annotator.formats.layout.choices import Layout
+from annotator.formats.raw_annotation import (
+    RawAnnotation,
+    RawTier,
+    distinct,
+    in_order,
+    one_recording,
+)
 from annotator.formats.reading import read_text
-from annotator.formats.source import Source, SourceTier, distinct, in_order, one_recording
-from annotator.formats.times import read_time
-from annotator.formats.units import in_seconds, is_whole
+from annotator.formats.tier_mapping.layout import Layout
+from annotator.formats.times import in_seconds, is_whole, read_time
 from annotator.model.annotation import UNASSIGNED_NAME, Kind, Segment
 
 _OTHER_TYPES = {
@@ -29,7 +34,7 @@ _SPEECH = re.compile(
 FEWEST_TO_CHECK = 3
 
 
-def read_rttm(path: Path, layout: Layout) -> Source:
+def read_rttm(path: Path, layout: Layout) -> RawAnnotation:
     recordings: dict[str, dict[str, list[Segment]]] = defaultdict(lambda: defaultdict(list))
     for number, line in enumerate(read_text(path).splitlines(), 1):
         kind = "".join(line.split(maxsplit=1)[:1]).upper()
@@ -42,10 +47,10 @@ def read_rttm(path: Path, layout: Layout) -> Source:
         recordings[recording][name].append(segment)
     speakers = one_recording(recordings, layout.recording_id, path)
     _require_durations(speakers, path)
-    source = Source.around(
-        SourceTier(UNASSIGNED_NAME, tuple(segments), Kind.UNASSIGNED)
+    source = RawAnnotation.around(
+        RawTier(UNASSIGNED_NAME, tuple(segments), Kind.UNASSIGNED)
         if name.upper() == "<NA>"
-        else SourceTier(name, tuple(segments), Kind.SPEAKER)
+        else RawTier(name, tuple(segments), Kind.SPEAKER)
         for name, segments in speakers.items()
     )
     return in_seconds(source, layout, path) if is_whole(source) else source
@@ -79,7 +84,7 @@ def _require_durations(speakers: dict[str, list[Segment]], path: Path) -> None:
         )
 
 
-def rttm_text(source: Source, recording: str) -> str:
+def rttm_text(source: RawAnnotation, recording: str) -> str:
     """The speakers' speech in order of time. RTTM has no place for labels or other tiers."""
     speakers = [tier for tier in source.tiers if tier.kind is Kind.SPEAKER]
     names = distinct((_field(tier.name) for tier in speakers), "_")

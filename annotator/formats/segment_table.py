@@ -9,21 +9,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from annotator.errors import AnnotatorError
-from annotator.formats.layout import vocabulary
-from annotator.formats.layout.choices import Layout
-from annotator.formats.segment_columns import Columns, find_columns
-from annotator.formats.source import (
+from annotator.formats.raw_annotation import (
     OpenQuestion,
-    Source,
-    SourceTier,
+    RawAnnotation,
+    RawTier,
     distinct,
     in_order,
     one_recording,
 )
+from annotator.formats.segment_columns import Columns, find_columns
 from annotator.formats.spreadsheet import read_rows
-from annotator.formats.table_csv import guarded, unguarded
-from annotator.formats.times import exact, read_time, thousands_mark
-from annotator.formats.units import from_whole_minutes, in_seconds
+from annotator.formats.table_files import guarded, unguarded
+from annotator.formats.tier_mapping import vocabulary
+from annotator.formats.tier_mapping.layout import Layout
+from annotator.formats.times import exact, from_whole_minutes, in_seconds, read_time, thousands_mark
 from annotator.model.annotation import UNASSIGNED_NAME, Kind, Segment
 from annotator.model.spans import Span
 
@@ -39,7 +38,7 @@ class _TierKey(NamedTuple):
     participant: str = ""
 
 
-def read_segment_table(path: Path, layout: Layout) -> Source:
+def read_segment_table(path: Path, layout: Layout) -> RawAnnotation:
     rows = read_rows(path)
     columns = find_columns(rows, path)
     body = {
@@ -68,8 +67,8 @@ def read_segment_table(path: Path, layout: Layout) -> Source:
             for key, text in _labels(row, cells, columns, spellings):
                 segments = recordings[cells.get("recording", "")][key]
                 segments += [Segment(*span, unguarded(text))] if span else []
-    source = Source.around(
-        SourceTier(key.name, tuple(segments), *key[1:])
+    source = RawAnnotation.around(
+        RawTier(key.name, tuple(segments), *key[1:])
         for key, segments in one_recording(recordings, layout.recording_id, path).items()
     )
     _require_no_media_offset(rows, layout, path)
@@ -143,7 +142,7 @@ def _labels(
     yield key, cells.get("text", "")
 
 
-def segment_table_text(source: Source) -> str:
+def segment_table_text(source: RawAnnotation) -> str:
     """It starts with the byte-order mark that Excel needs to take the file as UTF-8."""
     text = io.StringIO()
     writer = csv.writer(text)

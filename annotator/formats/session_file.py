@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from annotator.errors import AnnotatorError
-from annotator.formats.atomic import write_bytes
-from annotator.formats.names import place_of
+from annotator.file_names import place_of
 from annotator.formats.reading import read_bytes
 from annotator.formats.session_rules import check_session
 from annotator.formats.session_text import SessionLayout
 from annotator.formats.typed_json import Misfit, reader_of
 from annotator.model.session import RecordingFile, Session
+from annotator.safe_write import write_bytes
 
 SESSION_SUFFIX = ".session.json"
 FORMAT_NAME = "annotator session"

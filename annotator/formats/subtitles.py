@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
-from annotator.formats.source import Source
+from annotator.formats.raw_annotation import RawAnnotation
 from annotator.formats.times import read_time
 from annotator.formats.transcript import Cue, speaker_tiers, with_leading_name
 from annotator.model.annotation import Segment
@@ -20,7 +20,7 @@ _MARKUP = re.compile(
 )
 
 
-def read_subtitles(text: str, path: Path) -> Source:
+def read_subtitles(text: str, path: Path) -> RawAnnotation:
     lines = re.split(r"\r\n|\r|\n", text)
     timings = [number for number, line in enumerate(lines) if _is_timing(line)]
     if not timings and text.strip() and not text.lstrip().startswith("WEBVTT"):
@@ -35,7 +35,7 @@ def read_subtitles(text: str, path: Path) -> Source:
             raise AnnotatorError(f"{path}, line {number + 1}: {error}") from error
         payload = _payload(lines[number + 1 : following], last=following == len(lines))
         cues += _voices(payload, start_s, end_s)
-    return Source.around(speaker_tiers(cues))
+    return RawAnnotation.around(speaker_tiers(cues))
 
 
 def _is_timing(line: str) -> bool:

@@ -14,9 +14,15 @@ from pathlib import Path
 from typing import Any
 
 from annotator.errors import AnnotatorError
-from annotator.formats.layout.vocabulary import PLACEHOLDERS
+from annotator.formats.raw_annotation import (
+    ROUNDING_S,
+    RawAnnotation,
+    RawTier,
+    in_order,
+    without_overlap,
+)
 from annotator.formats.reading import read_bytes, read_text
-from annotator.formats.source import ROUNDING_S, Source, SourceTier, in_order, without_overlap
+from annotator.formats.tier_mapping.vocabulary import PLACEHOLDERS
 from annotator.formats.times import exact
 from annotator.model.annotation import Kind, Segment
 
@@ -62,7 +68,7 @@ _TOKEN = re.compile(
 _TIER_CLASSES = {"IntervalTier": None, "TextTier": Kind.POINTS}
 
 
-def read_textgrid(path: Path) -> Source:
+def read_textgrid(path: Path) -> RawAnnotation:
     head = read_bytes(path)[:200]
     if not head.strip():
         raise AnnotatorError(f"{path} is empty.")
@@ -87,7 +93,7 @@ class _Text:
             for match in self._found
         ]
 
-    def source(self) -> Source:
+    def source(self) -> RawAnnotation:
         _, class_name = self._take(str, str)
         if class_name != "TextGrid":
             raise AnnotatorError(f"{self._path} holds a Praat {class_name}, not a TextGrid.")
@@ -100,9 +106,9 @@ class _Text:
             tiers.append(self._tier())
         if len(tiers) < count:
             raise self._error(f"It is cut short: it ends after {len(tiers)} of {count:g} tiers.")
-        return Source.around(tiers, start_s, end_s)
+        return RawAnnotation.around(tiers, start_s, end_s)
 
-    def _tier(self) -> SourceTier:
+    def _tier(self) -> RawTier:
         """Its items run up to the next tier, whatever number of them it announces."""
         (class_name,) = self._take(str)
         if class_name not in _TIER_CLASSES:
@@ -120,7 +126,7 @@ class _Text:
                 segments.append(Segment(start_s, end_s, text))
         if self._at == len(self._values) and items < count and end_s < tier_end_s - ROUNDING_S:
             raise self._error(f"It is cut short: “{name}” has {items} of its {count:g} items.")
-        return SourceTier(name, tuple(segments), kind)
+        return RawTier(name, tuple(segments), kind)
 
     def _take(self, *kinds: type) -> list[Any]:
         values = self._values[self._at : self._at + len(kinds)]
@@ -139,7 +145,7 @@ class _Text:
         return AnnotatorError(f"{self._path}, line {line}: {problem}")
 
 
-def _read_by_praat(path: Path) -> Source:
+def _read_by_praat(path: Path) -> RawAnnotation:
     import parselmouth
 
     try:
@@ -161,20 +167,20 @@ def _read_by_praat(path: Path) -> Source:
                 tiers[-1][1].append(Segment(float(first), float(second), text))
     except (ValueError, csv.Error) as error:
         raise AnnotatorError(f"{path} holds an undefined time or an overlong label.") from error
-    return Source.around(
-        (SourceTier(name, tuple(segments), kind) for name, segments, kind in tiers),
+    return RawAnnotation.around(
+        (RawTier(name, tuple(segments), kind) for name, segments, kind in tiers),
         grid.xmin,
         grid.xmax,
     )
 
 
-def textgrid_text(source: Source) -> str:
+def textgrid_text(source: RawAnnotation) -> str:
     """The long text form, which is what Praat itself saves and every other program reads."""
     start_s = source.start_s
     end_s = source.end_s if source.end_s > start_s else start_s + 1.0  # Praat needs a duration
     domain = [f"xmin = {exact(start_s)} ", f"xmax = {exact(end_s)} "]
     items = []
-    for tier in source.tiers or [SourceTier("Notes")]:  # and it needs a tier
+    for tier in source.tiers or [RawTier("Notes")]:  # and it needs a tier
         if tier.kind is Kind.POINTS:
             items.append(("TextTier", tier.name, _points(in_order(tier.segments))))
         else:

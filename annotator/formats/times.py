@@ -4,11 +4,14 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
 
 import numpy as np
 
 from annotator.errors import AnnotatorError
-from annotator.formats.source import MAX_TIME_S
+from annotator.formats.raw_annotation import MAX_TIME_S, OpenQuestion, RawAnnotation
+from annotator.formats.tier_mapping.layout import TIME_UNITS_S, Layout
 from annotator.model.spans import Span
 
 _GROUPED = {mark: re.compile(rf"-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
@@ -71,3 +74,56 @@ def thousands_mark(cells: Sequence[str], *, whole_units: bool) -> str:
                 "Save the times without a thousands separator, and with decimals."
             )
     return ""
+
+
+LONGEST_TYPICAL_S = 100
+LONGEST_RECORDING_S = 24 * 3600
+
+
+class UnknownUnit(OpenQuestion):
+    """A person has to say what the times are counted in."""
+
+    def __init__(self, path: Path, cause: str, option: str, units: dict[str, str]) -> None:
+        super().__init__(cause, option, {name: {"time_unit": unit} for name, unit in units.items()})
+        self.path = path
+
+
+def in_seconds(source: RawAnnotation, layout: Layout, path: Path) -> RawAnnotation:
+    """Bare numbers are in the layout's unit, or else seconds, if they make sense as seconds."""
+    lengths = [s.duration_s for tier in source.tiers for s in tier.segments if s.duration_s]
+    typical = median(lengths or [0])
+    if layout.time_unit not in ("", "min:s"):
+        return _scaled(source, TIME_UNITS_S[layout.time_unit])
+    if typical < LONGEST_TYPICAL_S and source.end_s <= LONGEST_RECORDING_S:
+        return source
+    raise UnknownUnit(
+        path,
+        f"{path} does not say what its times are counted in. A typical segment lasts {typical:g} "
+        f"and the last ends at {source.end_s:.0f}, which looks like milliseconds.",
+        "Say which with --time-unit ms or --time-unit s.",
+        {"Milliseconds": "ms", "Seconds": "s"},
+    )
+
+
+def from_whole_minutes(source: RawAnnotation, layout: Layout, path: Path) -> RawAnnotation:
+    """For times that all read h:mm:00, which is what Excel makes of typed minutes and seconds."""
+    if layout.time_unit == "s":
+        return source
+    if layout.time_unit == "min:s" or source.end_s >= LONGEST_RECORDING_S:
+        return _scaled(source, TIME_UNITS_S["min:s"])
+    raise UnknownUnit(
+        path,
+        f"All the times in {path} are whole minutes, as when 12:30 was typed for minutes and "
+        "seconds, and a spreadsheet made 12:30:00 of it.",
+        "If so, add --time-unit min:s. If they are right as written, add --time-unit s.",
+        {"Minutes and Seconds": "min:s", "Hours and Minutes": "s"},
+    )
+
+
+def is_whole(source: RawAnnotation) -> bool:
+    """Whether no time has a fraction, which is rare in a format that is meant to be in seconds."""
+    return not any(s.start_s % 1 or s.end_s % 1 for tier in source.tiers for s in tier.segments)
+
+
+def _scaled(source: RawAnnotation, unit_s: float) -> RawAnnotation:
+    return source.retimed(lambda time: time * unit_s)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from annotator.formats.layout import vocabulary
-from annotator.formats.source import SourceTier
+from annotator.formats.raw_annotation import RawTier
+from annotator.formats.tier_mapping import vocabulary
 from annotator.model.annotation import UNASSIGNED_NAME, Kind, Segment
 
 _NEW_VOICE = re.compile(r"(>>|-(?=\D))\s*")
@@ -30,7 +30,7 @@ def with_leading_name(segment: Segment) -> Cue:
     return Cue(segment, name, stated=bool(dash) and not name, words=words)
 
 
-def speaker_tiers(cues: Sequence[Cue]) -> list[SourceTier]:
+def speaker_tiers(cues: Sequence[Cue]) -> list[RawTier]:
     """A tier for each speaker, and one for the speech that is nobody's.
 
     Where a file names a speaker only when they change, they go on until the next name.
@@ -59,11 +59,11 @@ def speaker_tiers(cues: Sequence[Cue]) -> list[SourceTier]:
         if not (segment.text and vocabulary.is_silence(segment.text)):
             speech[name].append(segment)
 
-    def tier(name: str, segments: list[Segment]) -> SourceTier:
+    def tier(name: str, segments: list[Segment]) -> RawTier:
         if not name:
-            return SourceTier(UNASSIGNED_NAME, tuple(segments), Kind.UNASSIGNED)
+            return RawTier(UNASSIGNED_NAME, tuple(segments), Kind.UNASSIGNED)
         certain = vocabulary.fold(name) in sure or len(names) == len(cues)
         doubt = "" if certain else "it leads one line only, and may be a word of the text"
-        return SourceTier(name, tuple(segments), from_speaker_field=True, doubt=doubt)
+        return RawTier(name, tuple(segments), from_speaker_field=True, doubt=doubt)
 
     return [tier(name, segments) for name, segments in speech.items()]

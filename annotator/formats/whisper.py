@@ -5,19 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from annotator.errors import AnnotatorError
-from annotator.formats.layout.choices import Layout
+from annotator.formats.raw_annotation import RawAnnotation
 from annotator.formats.reading import read_text
-from annotator.formats.source import Source
-from annotator.formats.times import read_time
+from annotator.formats.tier_mapping.layout import Layout
+from annotator.formats.times import in_seconds, is_whole, read_time
 from annotator.formats.transcript import Cue, speaker_tiers
-from annotator.formats.units import in_seconds, is_whole
 from annotator.model.annotation import Segment
 
 _LISTS = ("speakers", "segments", "transcription", "chunks")
 """Where each program puts its segments. The first also has the speakers."""
 
 
-def read_whisper(path: Path, layout: Layout) -> Source:
+def read_whisper(path: Path, layout: Layout) -> RawAnnotation:
     try:
         document = json.loads(read_text(path))
     except (ValueError, RecursionError) as error:
@@ -34,7 +33,9 @@ def read_whisper(path: Path, layout: Layout) -> Source:
         except (AnnotatorError, LookupError, TypeError, ValueError) as error:
             cause = error if isinstance(error, AnnotatorError) else "It lacks a start or an end."
             raise AnnotatorError(f"{path}, segment {number}: {cause}") from error
-    source = Source.around(speaker_tiers([cue for cue in cues if cue.segment.text or cue.name]))
+    source = RawAnnotation.around(
+        speaker_tiers([cue for cue in cues if cue.segment.text or cue.name])
+    )
     stated = any("offsets" in entry for entry in entries or ())
     return in_seconds(source, layout, path) if is_whole(source) and not stated else source
 

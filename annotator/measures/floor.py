@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from annotator.measures.tables import Numbers
 from annotator.model.annotation import Annotation, Kind, Segment
-from annotator.model.arrays import Indices
-from annotator.model.spans import Spans, as_spans, subtract, union
+from annotator.model.spans import Indices, Spans, as_spans, subtract, union
 
 BACKCHANNEL_DELAY_S = 1.0
 """A short utterance after a longer silence than this is an answer, and takes the floor."""

@@ -6,8 +6,7 @@ from annotator.errors import AnnotatorError
 from annotator.measures.floor import speech, unassigned_alone
 from annotator.measures.settings import MeasureSettings
 from annotator.model.annotation import Annotation, Kind
-from annotator.model.clock import clock
-from annotator.model.spans import Span, Spans, as_spans, intersect, subtract, total_s, union
+from annotator.model.spans import Span, Spans, as_spans, clock, intersect, subtract, total_s, union
 
 SLACK_S = 2.0
 SLACK_SHARE = 0.02

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.measures.floor import Floor
-from annotator.model.arrays import Indices
-from annotator.model.spans import Spans, union
+from annotator.model.spans import Indices, Spans, union
 
 SHORTEST_S = 1e-6
 """Anything shorter is the rounding of two times that were meant to be equal."""

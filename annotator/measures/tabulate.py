@@ -14,8 +14,7 @@ from annotator.measures.tables import Numbers, Table, as_table, cells
 from annotator.measures.voice.summary import Summariser
 from annotator.measures.voice.tracks import Tracks
 from annotator.model.annotation import Annotation
-from annotator.model.arrays import Indices
-from annotator.model.spans import Spans, covered_s, union
+from annotator.model.spans import Indices, Spans, covered_s, union
 
 LONG_SILENCE_S = 3.0
 

@@ -1,4 +1,4 @@
-"""An annotation: tiers of segments on one time axis."""
+"""An annotation: tiers of segments on one time axis, with who made each and who checked it."""
 
 from __future__ import annotations
 
@@ -10,10 +10,28 @@ from functools import cached_property
 
 import numpy as np
 
-from annotator.model.spans import Span, Spans, union
+from annotator.model.spans import Span, Spans, covered_s, union
 
 DOUBTFUL_BELOW = 0.85
 """An unchecked segment with less confidence than this waits for a person's review."""
+
+
+class Origin(StrEnum):
+    """Who first made a segment, a word or a rating."""
+
+    PROGRAM = "program"
+    IMPORT = "import"  # a file or a script
+    PERSON = "person"
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    start_s: float
+    end_s: float
+    text: str
+    confidence: float | None = None
+    origin: Origin = Origin.IMPORT
+    coder: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,19 +42,48 @@ class Segment:
     end_s: float
     text: str = ""
     confidence: float | None = None
-    """From 0 to 1 where the diarizer found the segment, and None where a person made it."""
+    """From 0 to 1 where the diarizer found the segment, and otherwise None."""
     checked: bool = False
-    """A person made, corrected or confirmed it, so nothing automatic may change it."""
+    """A person listened to it, and made, corrected or confirmed its timing and speaker."""
     pauses: tuple[Span, ...] = ()
     """Silences inside it that were shorter than the shortest pause."""
+    locked: bool = False
+    """A person's decision put it here, as a swap of speakers does, without their hearing it."""
+    origin: Origin = Origin.IMPORT
+    coder: str = ""
+    """The name of the person who made it, where that is known."""
+    words: tuple[Word, ...] = ()
+    """The text word by word, where the words have times."""
+    text_span: Span | None = None
+    """The time that the text was written for, where that reaches beyond the segment."""
+    comment: str = ""
+    """A remark on a code."""
 
     @property
     def duration_s(self) -> float:
         return self.end_s - self.start_s
 
+    @property
+    def is_automatic(self) -> bool:
+        """Whether diarizing again may replace it. Its text has no bearing on that."""
+        return self.confidence is not None and not (self.checked or self.locked)
+
+
+@dataclass(frozen=True, slots=True)
+class Rating:
+    """A value on a scale, for a stretch of the session or the whole of it."""
+
+    scale: str
+    start_s: float
+    end_s: float
+    value: float
+    comment: str = ""
+    origin: Origin = Origin.IMPORT
+    coder: str = ""
+
 
 def spans_of(segments: Sequence[Segment]) -> Spans:
-    """Each segment's start and end."""
+    """Return each segment's start and end."""
     edges = [[segment.start_s for segment in segments], [segment.end_s for segment in segments]]
     return np.array(edges, np.float64).T.copy()
 
@@ -48,13 +95,22 @@ class Kind(StrEnum):
     UNASSIGNED = "unassigned"  # speech that belongs to nobody yet
     CODES = "codes"  # each segment's text is a code
     NOTES = "notes"
-    EXCLUDED = "excluded"  # ranges left out of analysis
+    EXCLUDED = "excluded"  # private ranges, left out of every output
     OTHER = "other"  # an imported interval tier, kept as it came
     POINTS = "points"  # an imported point tier: each segment ends where it starts
 
 
 SPEECH = (Kind.SPEAKER, Kind.UNASSIGNED)
 UNASSIGNED_NAME = "Unassigned"
+
+
+class NamedBy(StrEnum):
+    """Why a speaker has their name."""
+
+    PERSON = "person"  # someone said so, here or in a file that was imported
+    MICROPHONE = "microphone"  # names were given in channel order, and each has a microphone
+    MANIFEST = "manifest"  # it says who speaks first
+    ORDER = "order"  # names were handed out in order of first appearance, which is a guess
 
 
 @dataclass(frozen=True)
@@ -68,6 +124,7 @@ class Tier:
     """Sorted, disjoint time from which a person removed speech. Nothing automatic refills it."""
     too_short: tuple[Segment, ...] = ()
     """Speech that was found but is shorter than the shortest segment."""
+    named_by: NamedBy = NamedBy.PERSON
 
     @cached_property
     def spans(self) -> Spans:
@@ -75,6 +132,11 @@ class Tier:
         spans = spans_of(self.segments)
         spans.flags.writeable = False
         return spans
+
+    @property
+    def is_identified(self) -> bool:
+        """Whether there is evidence for who this speaker is."""
+        return self.named_by is not NamedBy.ORDER and not is_default_name(self.name)
 
 
 @dataclass(frozen=True)
@@ -84,6 +146,7 @@ class Annotation:
     end_s: float
     tiers: tuple[Tier, ...] = ()
     start_s: float = 0.0
+    ratings: tuple[Rating, ...] = ()
 
     @property
     def speakers(self) -> tuple[Tier, ...]:
@@ -93,16 +156,31 @@ class Annotation:
         return tuple(tier for tier in self.tiers if tier.kind is kind)
 
     def time_of(self, *kinds: Kind) -> Spans:
-        """All the time that tiers of these kinds cover."""
+        """Return all the time that tiers of these kinds cover."""
         return union(*(tier.spans for tier in self.tiers if tier.kind in kinds))
 
     def with_tier(self, index: int, tier: Tier) -> Annotation:
-        """A copy with one tier replaced, sharing the others."""
+        """Return a copy with one tier replaced, which shares the others."""
         return replace(self, tiers=(*self.tiers[:index], tier, *self.tiers[index + 1 :]))
+
+    def speech_to_check(self) -> list[Segment]:
+        """Return the segments of speech that a review covers: all that are not wholly excluded."""
+        speech = [segment for t in self.tiers if t.kind in SPEECH for segment in t.segments]
+        excluded_s = covered_s(self.time_of(Kind.EXCLUDED), spans_of(speech)).tolist()
+        return [
+            s for s, out_s in zip(speech, excluded_s, strict=True) if out_s < s.duration_s - 1e-6
+        ]
+
+    @property
+    def checked_fraction(self) -> float | None:
+        """The share of that speech which a person checked, or None if there is no speech."""
+        speech = self.speech_to_check()
+        checked_s = sum(segment.duration_s for segment in speech if segment.checked)
+        return round(checked_s / sum(s.duration_s for s in speech), 4) if speech else None
 
 
 def default_name(index: int) -> str:
-    """The neutral name of a speaker, counted from 0. A guessed role could be silently wrong."""
+    """Return the neutral name of a speaker, counted from 0."""
     return f"Speaker {index + 1}"
 
 

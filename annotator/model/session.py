@@ -9,12 +9,14 @@ from annotator.model.settings import DiarizationSettings
 
 @dataclass(frozen=True)
 class RecordingFile:
-    """One file of the recording. Its size and fingerprint tell it from another of the same name."""
+    """One file of the recording, with what tells it from another of the same name."""
 
     path: Path
     size_bytes: int
     fingerprint: str = ""
-    """A digest of a few stretches of its content, or empty if unknown."""
+    """A digest of a few stretches of its bytes, or empty if unknown."""
+    sound: str = ""
+    """A digest of its sound, which no tag or name changes. Empty in a session of format 1."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Diarization:
     version: str
     doubts: tuple[str, ...] = ()
     """Reasons to distrust the result, in plain sentences."""
+    own_microphones: bool | None = None
+    """Whether each speaker has a microphone, in the order of their tiers. None if not known."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +63,7 @@ class Session:
 
     @property
     def annotations(self) -> tuple[Annotation, ...]:
-        """Its own and any automatic one. A file that says either holds nothing more."""
+        """Its own annotation and any automatic one."""
         return (self.annotation, *([self.diarization.annotation] if self.diarization else []))
 
     @property

@@ -1,10 +1,23 @@
-"""Sets of time, as arrays shaped (spans, 2) of start and end in seconds.
+"""Time: sets of it as arrays shaped (spans, 2) of start and end in seconds, and clock times.
 
-Every function returns sorted, disjoint spans, and all but `union` expect them.
+Every function on sets returns sorted, disjoint spans, and all but `union` expect them.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+
+def clock(time_s: float, decimals: int = 0) -> str:
+    """As 4:05.25, or as 1:04:05.25 from the first hour on."""
+    whole, fraction = divmod(round(abs(time_s) * 10**decimals), 10**decimals)
+    minutes, seconds = divmod(whole, 60)
+    hours, minutes = divmod(minutes, 60)
+    text = f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+    return ("-" if time_s < 0 else "") + text + (f".{fraction:0{decimals}}" if decimals else "")
+
 
 Span = tuple[float, float]
 Spans = NDArray[np.float64]

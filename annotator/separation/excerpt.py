@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from annotator.model import spans
 from annotator.model.annotation import Annotation, Kind
-from annotator.model.arrays import Flags, Indices
+from annotator.model.spans import Flags, Indices
 from annotator.spatial.stft import Spectra
 
 RATE_HZ = 16_000

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from annotator.model.arrays import Indices
+from annotator.model.spans import Indices
 from annotator.separation.excerpt import Excerpt
 from annotator.separation.filters import apply_filters, loaded
 from annotator.spatial import covariance

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.model.arrays import Flags
+from annotator.model.spans import Flags
 from annotator.separation.excerpt import RATE_HZ, Activity
 from annotator.separation.filters import LOADING
 from annotator.spatial import covariance

@@ -3,7 +3,7 @@
 import numpy as np
 
 from annotator.audio.recording import Recording
-from annotator.model.arrays import Flags
+from annotator.model.spans import Flags
 from annotator.separation.excerpt import RATE_HZ, Activity
 from annotator.separation.grid import Grid
 from annotator.spatial.covariance import TINY

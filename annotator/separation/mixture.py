@@ -10,8 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import fft
 
-from annotator.model.arrays import Flags, Indices
-from annotator.model.spans import runs
+from annotator.model.spans import Flags, Indices, runs
 from annotator.separation.excerpt import RATE_HZ, Excerpt, speaker_sets
 from annotator.separation.filters import apply_filters, loaded
 from annotator.separation.masks import estimate_masks

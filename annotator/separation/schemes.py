@@ -11,21 +11,21 @@ from annotator.separation.grid import Grid
 from annotator.spatial.stft import Spectra
 
 
-class Separator(NamedTuple):
+class Design(NamedTuple):
     separate: Callable[[Excerpt, Sequence[int]], Spectra]
     grid: Grid
     most_channels: int
     """Time and memory grow with the square of the channels, so a large array is thinned."""
 
 
-def choose_separator(scheme: Scheme, *, speakers: int, channels: int) -> Separator:
+def choose_separator(scheme: Scheme, *, speakers: int, channels: int) -> Design:
     if scheme is Scheme.AUTO:
-        return Separator(mixture.separate, Grid(mixture.FRAME_SIZE), 4)
+        return Design(mixture.separate, Grid(mixture.FRAME_SIZE), 4)
     if scheme is Scheme.UNMIXING or (scheme is Scheme.PUBLISHED and speakers > channels):
-        return Separator(unmixing.separate, Grid(unmixing.FRAME_SIZE), 8)
+        return Design(unmixing.separate, Grid(unmixing.FRAME_SIZE), 8)
     if speakers > channels:
         raise AnnotatorError(
             f"The LCMV beamformer needs a microphone for each speaker, but there are {speakers} "
             f"speakers and {channels} microphones. Choose another scheme."
         )
-    return Separator(lcmv.separate, Grid(lcmv.FRAME_SIZE), max(8, speakers))
+    return Design(lcmv.separate, Grid(lcmv.FRAME_SIZE), max(8, speakers))

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.model.arrays import Indices
 from annotator.model.settings import Method
+from annotator.model.spans import Indices
 from annotator.spatial.covariance import TINY
 from annotator.spatial.stft import Floats
 

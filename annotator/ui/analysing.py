@@ -2,9 +2,9 @@
 
 from PySide6.QtCore import QObject
 
+from annotator.measures.voice.analyser import Analyser
 from annotator.ui.jobs import Jobs
 from annotator.ui.workspace import Workspace
-from annotator.workflow.features.analyser import Analyser
 
 WORKERS = 2
 """More would be quicker only the first time, and they stay while the recording is open."""

@@ -1,15 +1,17 @@
 """Finding the speakers in a worker, while the window stays usable."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QObject
 
+from annotator.diarization.merge import Detection, adopt, named
+from annotator.model.annotation import Kind
 from annotator.model.session import Session
 from annotator.progress import Progress
 from annotator.ui.jobs import Job
 from annotator.ui.window import Window
-from annotator.workflow.detection import Detection, adopt
 
 
 class Diarizer(QObject):
@@ -44,9 +46,11 @@ class Diarizer(QObject):
         recording, session = self._workspace.recording, self._workspace.session
 
         def work(progress: Progress) -> Detection:
-            from annotator.workflow.diarizing import detect
+            from annotator.diarization.diarizer import detect
 
-            return detect(recording, session, progress=progress)
+            found = detect(recording, session, progress=progress)
+            speakers = [tier for tier in found.tiers if tier.kind is Kind.SPEAKER]
+            return replace(found, tiers=tuple(named(speakers, session)) or found.tiers)
 
         self.cancel()
         self._job = self._window.jobs.start(title, work, done)

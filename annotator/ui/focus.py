@@ -57,8 +57,8 @@ def focus_first(area: QWidget) -> bool:
 
 
 def focus_next(areas: list[QWidget], focused: QWidget | None, step: int) -> None:
-    holds = (at for at, area in enumerate(areas) if focused and area.isAncestorOf(focused))
-    current = next(holds, 0)
+    file_matches = (at for at, area in enumerate(areas) if focused and area.isAncestorOf(focused))
+    current = next(file_matches, 0)
     for distance in range(1, len(areas) + 1):
         if focus_first(areas[(current + step * distance) % len(areas)]):
             return

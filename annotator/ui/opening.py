@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from annotator.audio.assembly.arranging import UnknownArrangement
-from annotator.audio.check import RecordingCheck
+from annotator.audio.quality.check import RecordingCheck
 from annotator.audio.recording import Recording
+from annotator.audio.sync.arrangement import UnknownArrangement
 from annotator.errors import AnnotatorError
 from annotator.formats.session_file import is_session
 from annotator.model.edits import lanes
@@ -20,8 +20,8 @@ from annotator.ui.jobs import Job
 from annotator.ui.questions import ask
 from annotator.ui.window import Window
 from annotator.workflow.demo import demo_recording
-from annotator.workflow.keeping.questions import FILES, Choice, Question, arrangement
 from annotator.workflow.opening import check_channels, new_session, open_checked
+from annotator.workflow.questions import FILES, Choice, Question, arrangement
 
 Opened = tuple[Recording, RecordingCheck]
 DEMO_REMARK = "This is a demo: both voices are synthetic, and the dialogue is invented."

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from PySide6.QtCore import QObject, Signal
 
-from annotator.audio.check import RecordingCheck
+from annotator.audio.quality.check import RecordingCheck
 from annotator.audio.recording import Recording
 from annotator.errors import AnnotatorError
 from annotator.model.annotation import Annotation, Tier

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from annotator.bundled import resource
-from annotator.formats.atomic import write_bytes
+from annotator.safe_write import write_bytes
 
 RECORDING = "synthetic-demo.flac"
 TRUTH = "synthetic-demo-truth.TextGrid"

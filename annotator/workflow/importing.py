@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from annotator.agreement import coverage
+from annotator.agreement.overlay import Overlay
 from annotator.errors import AnnotatorError
-from annotator.formats.source import Source
-from annotator.measures.agreement import coverage
-from annotator.measures.agreement.overlay import Overlay
+from annotator.formats.raw_annotation import RawAnnotation
 from annotator.measures.scope import require_within
 from annotator.model.annotation import SPEECH, Annotation, Kind, Segment, Tier
 from annotator.model.edits import lanes, splicing
@@ -13,14 +13,14 @@ from annotator.model.session import Session
 from annotator.model.settings import MAX_SPEAKERS
 
 
-def require_fit(source: Source, duration_s: float) -> None:
+def require_fit(source: RawAnnotation, duration_s: float) -> None:
     """Only the labels count: a time axis may well be longer than the recording."""
-    require_within(Source.around(source.tiers).end_s, duration_s)
+    require_within(RawAnnotation.around(source.tiers).end_s, duration_s)
 
 
 def with_edits(session: Session, edited: Annotation) -> Session:
     """The session as its export was edited elsewhere. Only what changed there becomes checked."""
-    require_fit(Source.of(edited), session.annotation.end_s)
+    require_fit(RawAnnotation.of(edited), session.annotation.end_s)
     before = session.annotation.speakers
     pairs = Overlay.of(edited, session.annotation, coverage.whole(edited, session.annotation)).pairs
     origins = iter(Tier("") if old is None else before[old] for _, old in pairs)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import soxr
 
-from annotator.audio.assembly.arranging import UnknownArrangement
 from annotator.audio.recording import open_recording
+from annotator.audio.sync.arrangement import UnknownArrangement
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.model.settings import Files
 from tests.audio.sounds import RATE, dialogue, error_db, write
@@ -63,7 +63,7 @@ def test_consecutive_parts_join_without_a_gap(files):
     assert np.array_equal(recording.read(0, 87), voiced)
     whole = open_recording(files(whole=voiced))
     assert np.array_equal(recording.read(39, 43, rate_hz=8000), whole.read(39, 43, rate_hz=8000))
-    assert not recording.tracks[0].source.findings
+    assert not recording.tracks[0].source.issues
     with pytest.raises(UnknownArrangement):
         open_recording(paths[::2])
     with pytest.raises(AnnotatorError, match=r"a\.wav comes before b\.wav"):
@@ -114,7 +114,9 @@ def test_a_calls_tracks_that_are_named_like_parts_are_asked_about(files):
 
 def test_a_counter_joins_files_after_a_full_one(files, monkeypatch):
     paths = files(REC007=APART[0], REC008=APART[1], REC010=APART[1])
-    monkeypatch.setattr("annotator.audio.assembly.names.FULL_BYTES", (paths[0].stat().st_size + 9,))
+    monkeypatch.setattr(
+        "annotator.audio.sync.part_names.FULL_BYTES", (paths[0].stat().st_size + 9,)
+    )
     assert open_recording(paths[:2]).duration_s == 50
     with pytest.raises(UnknownArrangement):
         open_recording(paths[::2])
@@ -178,7 +180,7 @@ def test_a_call_track_that_neither_starts_nor_ends_with_the_other_is_asked_about
         open_recording(paths)
     (track,) = open_recording(paths, files=Files.MICROPHONES).tracks[1:]
     assert track.stretches[0].start_s == pytest.approx(12, abs=1)
-    assert "a second or two off" in track.source.findings[0].problem
+    assert "a second or two off" in track.source.issues[0].problem
 
 
 @pytest.mark.parametrize(

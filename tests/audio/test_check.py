@@ -19,7 +19,7 @@ def checked(tmp_path):
 
 
 def problems(check):
-    return " ".join(finding.problem for finding in check.findings)
+    return " ".join(issue.problem for issue in check.issues)
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def problems(check):
 )
 def test_good_recordings_get_no_findings(checked, sound):
     recording, check = checked(sound)
-    assert (recording.channels, check.findings) == ((0, 1), ())
+    assert (recording.channels, check.issues) == ((0, 1), ())
     require_spatial(check)
 
 
@@ -63,7 +63,7 @@ def test_faults_are_named(checked, sound, usable, said):
     recording, check = checked(sound)
     assert recording.channels == check.usable_channels == usable
     assert said in problems(check)
-    assert all(finding.advice for finding in check.findings)
+    assert all(issue.advice for issue in check.issues)
 
 
 @pytest.mark.parametrize(
@@ -110,6 +110,6 @@ def test_chosen_channels_are_kept(checked):
 def test_time_with_one_recorder_only_is_reported(tmp_path):
     early, late = dialogue(90)[0], dialogue(90)[1, 40 * RATE :]
     paths = [write(tmp_path / "early.wav", early), write(tmp_path / "late.wav", late)]
-    (finding,) = open_checked(paths)[1].findings
-    assert finding.problem.startswith("late.wav was not recording for 0:40")
+    (issue,) = open_checked(paths)[1].issues
+    assert issue.problem.startswith("late.wav was not recording for 0:40")
     assert "0:40 of early.wav is left out" in problems(open_checked(paths[::-1])[1])

@@ -36,7 +36,7 @@ def files(tmp_path_factory):
 def test_any_span_is_the_original_sound_to_the_sample(files, name):
     recording = open_recording([files[name]])
     assert recording.duration_s == pytest.approx(8, abs=0.08)
-    assert not recording.tracks[0].source.findings
+    assert not recording.tracks[0].source.issues
     starts = [0, *np.random.default_rng(0).integers(0, 7 * RATE - 1000, 12), 7 * RATE - 1000]
 
     def read(at):
@@ -72,7 +72,7 @@ def test_a_file_cut_short_is_read_and_says_so(files, tmp_path, name):
     recording = open_recording([path])
     assert 3 < recording.duration_s < 5
     assert error_db(recording.read(0, 3), SOUND[:, : 3 * RATE]) < -10
-    assert "of the 0:08" in recording.tracks[0].source.findings[0].problem
+    assert "of the 0:08" in recording.tracks[0].source.issues[0].problem
 
 
 @pytest.mark.parametrize("name", ["a.flac", "a.m4a"])
@@ -147,7 +147,7 @@ def test_a_camcorders_sound_is_read_from_anywhere(tmp_path, name, codec, delay):
     """The codec's own delay is part of the time by the picture."""
     recording = open_recording([film(tmp_path / name, codec)])
     assert recording.duration_s == pytest.approx(8, abs=0.05)
-    assert not recording.tracks[0].source.findings
+    assert not recording.tracks[0].source.issues
     for at in (240_000, 0, 100_001, 330_000):
         found = recording.read((at + delay) / 48_000, (at + delay) / 48_000 + 1)
         assert error_db(found, FILMED[:, at : at + 48_000]) < -12

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotator.audio.stretch import stretched
+from annotator.audio.time_stretch import stretched
 
 RATE = 16000
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from annotator.audio.peaks import Peaks, outline
 from annotator.audio.recording import open_recording
-from annotator.audio.summary import Summary, outline
 from annotator.errors import Cancelled
 
 
@@ -13,7 +13,7 @@ def summary(tmp_path):
     samples = np.full((60 * 11025, 2), 0.1)
     samples[50 * 11025 :][:100, 0] += 0.5 * (-1) ** np.arange(100)
     soundfile.write(tmp_path / "burst.wav", samples, 11025)
-    return Summary(open_recording([tmp_path / "burst.wav"]))
+    return Peaks(open_recording([tmp_path / "burst.wav"]))
 
 
 @pytest.mark.parametrize(("start_s", "end_s"), [(0, 59), (45, 55), (49.9, 50.1)])

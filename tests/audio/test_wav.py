@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotator.audio.files.wav_header import read_layout
+from annotator.audio.decode.wav import read_layout
 from annotator.audio.recording import open_recording
 from annotator.errors import AnnotatorError
 from tests.audio.sounds import RATE, dialogue, error_db, write
@@ -75,7 +75,7 @@ def test_invalid_samples_become_silence(tmp_path):
 def test_an_unfinished_header_hides_nothing(tmp_path, claimed, after):
     recording = opened(tmp_path, wav(claimed=claimed, after=after))
     assert np.array_equal(recording.read(0, recording.duration_s) * 2**15, SAMPLES.T)
-    assert "more sound than its header says" in recording.tracks[0].source.findings[0].problem
+    assert "more sound than its header says" in recording.tracks[0].source.issues[0].problem
 
 
 def test_an_unfinished_file_may_start_with_digital_silence(tmp_path):
@@ -96,13 +96,13 @@ def test_an_unfinished_file_may_start_with_digital_silence(tmp_path):
 def test_metadata_is_not_sound(tmp_path, parts):
     recording = opened(tmp_path, wav(**parts))
     assert recording.duration_s == 2
-    assert not recording.tracks[0].source.findings
+    assert not recording.tracks[0].source.issues
 
 
 def test_a_file_cut_short_says_so(tmp_path):
     recording = opened(tmp_path, wav()[: -len(SOUND) // 2 + 1])
     assert recording.duration_s == 1
-    assert "only 0:01 of the 0:02" in recording.tracks[0].source.findings[0].problem
+    assert "only 0:01 of the 0:02" in recording.tracks[0].source.issues[0].problem
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs sparse files")

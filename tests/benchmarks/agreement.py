@@ -17,11 +17,11 @@ import numpy as np
 from pyannote import core
 from pyannote.metrics.diarization import DiarizationErrorRate
 
+from annotator.agreement.comparison import compare
+from annotator.agreement.report import figures
 from annotator.formats.annotations import FORMATS, read_annotation, write_annotation
 from annotator.model import spans
 from annotator.model.annotation import Annotation, Segment, Tier
-from annotator.workflow.comparing.comparison import compare
-from annotator.workflow.comparing.report import figures
 
 USUAL = 3000
 

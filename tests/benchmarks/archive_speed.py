@@ -16,12 +16,11 @@ from pathlib import Path
 from batch_scaling import batch
 
 from annotator.formats.session_file import read_session, write_session
-from annotator.workflow.keeping.relinking import relinked
-from annotator.workflow.study.discovery import find_study
-from annotator.workflow.study.receipt import RECEIPT, read_receipt, stamps_of
-from annotator.workflow.study.records import write_record
-from annotator.workflow.study.settings import StudySettings
-from annotator.workflow.study.survey import survey
+from annotator.study.cache import RECEIPT, read_receipt, stamps_of, write_record
+from annotator.study.discovery import find_study
+from annotator.study.scan import survey
+from annotator.study.settings import StudySettings
+from annotator.workflow.open_session import relinked
 
 
 def make_study(recording, count, folder):

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 
-from annotator.audio.assembly.joints import LEAST_MARGIN, continuity
 from annotator.audio.recording import open_recording
 from annotator.audio.source import Source
+from annotator.audio.sync.continuity import LEAST_MARGIN, continuity
 from tests.audio.sounds import encode
 
 CODECS = {"mp3": "libmp3lame", "m4a": "aac", "aac": "aac", "ts": "ac3", "ogg": "libopus"}

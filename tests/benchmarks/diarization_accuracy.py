@@ -20,13 +20,13 @@ from pathlib import Path
 import numpy as np
 from score import read_rttm, score
 
+from annotator.agreement.comparison import Scoring, compare
+from annotator.diarization.merge import adopt
 from annotator.formats.annotations import read_annotation, write_annotation
 from annotator.model import spans
 from annotator.model.edits import lanes, segments
 from annotator.model.settings import Counting, DiarizationSettings, Method
-from annotator.workflow.comparing.comparison import Scoring, compare
-from annotator.workflow.detection import adopt
-from annotator.workflow.diarizing import automatic_session, detect
+from annotator.workflow.diarize import automatic_session, detect
 from annotator.workflow.opening import open_checked
 
 STEP_S = 0.01

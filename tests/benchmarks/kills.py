@@ -21,7 +21,7 @@ from session_file import diarized
 
 from annotator.audio.recording import open_recording
 from annotator.formats.session_file import read_session, session_path, write_session
-from annotator.workflow.keeping.identity import describe
+from annotator.storage.identity import describe
 
 KEYS = ("Alt+Right", "Alt+Right", "Alt+Down", "Alt+Up", "Del", "1", "2", "Ctrl+Z", "Ctrl+Y")
 SHARE_KILLED_WHILE_STARTING = 0.15

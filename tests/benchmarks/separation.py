@@ -22,7 +22,7 @@ from scipy.optimize import linear_sum_assignment
 from annotator.formats.annotations import read_annotation
 from annotator.model import spans
 from annotator.model.settings import Scheme
-from annotator.workflow.separating import separate_to_folder
+from annotator.workflow.separate import separate_to_folder
 
 FRAME_S = 512 / RATE
 

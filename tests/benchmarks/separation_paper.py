@@ -21,11 +21,11 @@ from threadpoolctl import threadpool_limits
 
 from annotator.model.settings import DiarizationSettings, Method
 from annotator.separation import lcmv
-from annotator.separation.voices import Voices
+from annotator.separation.separator import Separator
 from annotator.spatial.covariance import TINY
 from annotator.spatial.estimators import estimate, unit_rows
 from annotator.spatial.stft import istft, power, stft
-from annotator.workflow.diarizing import automatic_session
+from annotator.workflow.diarize import automatic_session
 from annotator.workflow.opening import open_checked
 
 SIZE, HOP = 2048, 512
@@ -80,7 +80,7 @@ def ours(clip, *, diarize):
     recording, _ = open_checked([clip.path])
     settings = DiarizationSettings(speaker_count=SPEAKERS)
     annotation = automatic_session(recording, settings).annotation if diarize else clip.annotation()
-    return Voices(recording, annotation).read(0, recording.duration_s)
+    return Separator(recording, annotation).read(0, recording.duration_s)
 
 
 def measure(methods, clip):

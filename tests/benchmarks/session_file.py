@@ -14,9 +14,9 @@ import numpy as np
 from annotator.formats.session_file import read_session, write_session
 from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.session import Diarization, RecordingFile, Session
-from annotator.workflow.keeping.autosave import Autosave
-from annotator.workflow.keeping.places import places_of
-from annotator.workflow.keeping.store import Store
+from annotator.storage.autosave import Autosave
+from annotator.storage.paths import places_of
+from annotator.storage.store import Store
 
 
 def diarized(file, count, duration_s):

@@ -19,10 +19,10 @@ import soxr
 
 from annotator.formats.annotations import read_annotation
 from annotator.measures.entrainment import MEASURES, STATISTICS
+from annotator.measures.pipeline import measure
 from annotator.measures.tables import numbers
+from annotator.measures.voice.analyser import Analyser
 from annotator.model.annotation import Annotation, Segment, Tier
-from annotator.workflow.features.analyser import Analyser
-from annotator.workflow.features.measuring import measure
 from annotator.workflow.opening import open_checked
 
 COUPLING = 0.8

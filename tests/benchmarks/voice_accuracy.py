@@ -16,10 +16,10 @@ import parselmouth
 import soundfile
 
 from annotator.formats.annotations import read_annotation
+from annotator.measures.pipeline import measure
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import numbers
-from annotator.workflow.features.analyser import Analyser
-from annotator.workflow.features.measuring import measure
+from annotator.measures.voice.analyser import Analyser
 from annotator.workflow.opening import open_checked
 
 

@@ -11,7 +11,7 @@ from annotator.cli.main import run
 from annotator.formats.annotations import write_annotation
 from annotator.formats.session_file import write_session
 from annotator.model.edits import segments
-from annotator.workflow import diarized_files
+from annotator.workflow import diarize as diarized_files
 from tests.diarization.talks import RATE, demo
 
 

@@ -5,17 +5,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from annotator.agreement import coverage
+from annotator.agreement.comparison import Scoring, compare
+from annotator.agreement.consensus import adopt
+from annotator.agreement.figures import pool
+from annotator.agreement.overlay import Overlay, disagreements
+from annotator.agreement.report import figures
+from annotator.agreement.scoring import score
 from annotator.errors import AnnotatorError
-from annotator.measures.agreement import coverage
-from annotator.measures.agreement.disagreements import disagreements
-from annotator.measures.agreement.figures import pool
-from annotator.measures.agreement.overlay import Overlay
-from annotator.measures.agreement.scoring import score
 from annotator.model import spans
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
-from annotator.workflow.comparing.adopting import adopt
-from annotator.workflow.comparing.comparison import Scoring, compare
-from annotator.workflow.comparing.report import figures
 
 seeded = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 

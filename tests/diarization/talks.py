@@ -7,14 +7,14 @@ import soundfile
 import soxr
 from scipy import signal
 
+from annotator.agreement.comparison import compare
 from annotator.audio.recording import open_recording
 from annotator.bundled import resource
 from annotator.formats.annotations import read_annotation
 from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.settings import DiarizationSettings
 from annotator.model.spans import covered_s
-from annotator.workflow.comparing.comparison import compare
-from annotator.workflow.diarizing import automatic_session
+from annotator.workflow.diarize import automatic_session
 
 RATE = 16_000
 DEMO = resource("demo/synthetic-demo.flac")

@@ -7,7 +7,7 @@ from annotator.errors import Cancelled
 from annotator.model.annotation import Kind
 from annotator.model.settings import Counting, Files, Method
 from annotator.model.spans import contains, intersect, total_s, union
-from annotator.workflow.diarizing import detect
+from annotator.workflow.diarize import detect
 from annotator.workflow.opening import new_session, open_checked
 from tests.diarization.talks import DEMO, RATE, demo, diarized, error, recorded, talk
 
@@ -120,6 +120,6 @@ def test_a_long_silence_on_a_call_is_no_outage(tmp_path, stereo):
         soundfile.write(path, sound, RATE)
     recording, check = open_checked(paths, files=Files.MICROPHONES)
     session = diarized(recording)
-    assert (check.findings, session.doubts) == ((), ())
+    assert (check.issues, session.doubts) == ((), ())
     found_s = [total_s(tier.spans) for tier in session.annotation.speakers]
     assert found_s == pytest.approx([*map(total_s, speech)], rel=0.1)

@@ -4,9 +4,9 @@ import numpy as np
 import soundfile
 
 from annotator.audio.recording import open_recording
+from annotator.measures.pipeline import measure
+from annotator.measures.voice.analyser import Analyser
 from annotator.model.annotation import Annotation, Segment, Tier
-from annotator.workflow.features.analyser import Analyser
-from annotator.workflow.features.measuring import measure
 
 RATE_HZ = 16000
 

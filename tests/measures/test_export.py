@@ -12,17 +12,17 @@ import pytest
 from annotator.cli.main import run
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats.annotations import write_annotation
+from annotator.formats.feature_tables import write_tables
 from annotator.formats.session_file import write_session
 from annotator.formats.times import read_range
 from annotator.measures.bins import bin_spans, prefixes
+from annotator.measures.pipeline import measure
 from annotator.measures.scope import find_scope
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.voice import praat
+from annotator.measures.voice.analyser import Analyser
 from annotator.model.annotation import Annotation, Kind
 from annotator.model.session import Diarization
-from annotator.workflow.features.analyser import Analyser
-from annotator.workflow.features.measuring import measure
-from annotator.workflow.features.writing import write_tables
 from annotator.workflow.opening import new_session
 from tests.measures.synthetic import measured, recorded, tier
 

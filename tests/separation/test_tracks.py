@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from annotator.cli.main import run
 from annotator.errors import AnnotatorError, Cancelled
-from annotator.formats import wav
+from annotator.formats import tracks as wav
 from annotator.formats.annotations import write_annotation
 from annotator.formats.session_file import session_path, write_session
 from annotator.model.annotation import Kind, Segment, Tier
 from annotator.workflow.opening import new_session
-from annotator.workflow.separating import export_tracks
+from annotator.workflow.separate import export_tracks
 
 
 def separate(*arguments):

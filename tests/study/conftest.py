@@ -5,9 +5,9 @@ import soundfile
 
 from annotator.bundled import resource
 from annotator.cli.main import run
+from annotator.study import run as running
+from annotator.study.discovery import find_study
 from annotator.workflow.demo import RECORDING
-from annotator.workflow.study import running
-from annotator.workflow.study.discovery import find_study
 
 MANIFEST = """\
 file,dyad,session,speakers,arm,turn

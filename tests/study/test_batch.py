@@ -9,9 +9,10 @@ from annotator.errors import AnnotatorError, Cancelled
 from annotator.measures.arousal import INPUTS, Baseline
 from annotator.measures.settings import MeasureSettings
 from annotator.model.settings import DiarizationSettings
-from annotator.workflow.study import running, stacking
-from annotator.workflow.study.settings import StudySettings
-from annotator.workflow.study.survey import reopen_study
+from annotator.study import run as running
+from annotator.study import tables
+from annotator.study.scan import reopen_study
+from annotator.study.settings import StudySettings
 from tests.study.results import correct, rows
 
 
@@ -138,7 +139,7 @@ def test_corrections_on_another_grouping_are_not_passed_over(folder, again):
 
 def test_bins_go_by_order_where_a_study_has_many_names(folder, again, monkeypatch):
     named = rows(folder / "out", "bins")
-    monkeypatch.setattr(stacking, "MOST_BIN_NAMES", 3)
+    monkeypatch.setattr(tables, "MOST_BIN_NAMES", 3)
     (folder / "out" / "study.bins.csv").unlink()
     again()
     assert [row["speaker_1_speech_fraction"] for row in rows(folder / "out", "bins")] == [

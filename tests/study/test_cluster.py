@@ -5,9 +5,9 @@ import pytest
 from distributed import LocalCluster
 
 from annotator.errors import AnnotatorError
-from annotator.workflow.study import cluster
-from annotator.workflow.study.discovery import find_study
-from annotator.workflow.study.running import run_study
+from annotator.study import executors
+from annotator.study.discovery import find_study
+from annotator.study.run import run_study
 
 LOOPBACK = "127.0.0.1"
 
@@ -45,7 +45,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(tmp_path, record):
 
 def test_an_absent_scheduler_is_named(tmp_path, record, monkeypatch):
     record(tmp_path / "a.wav")
-    monkeypatch.setattr(cluster, "CONNECTING_S", 0.2)
+    monkeypatch.setattr(executors, "CONNECTING_S", 0.2)
     with socket.socket() as silent:
         silent.bind((LOOPBACK, 0))
         address = f"tcp://{LOOPBACK}:{silent.getsockname()[1]}"

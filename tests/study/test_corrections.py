@@ -9,9 +9,9 @@ from annotator.formats.annotations import read_annotation, write_annotation
 from annotator.formats.session_file import read_session, write_session
 from annotator.model.annotation import Segment
 from annotator.model.edits import lanes
-from annotator.workflow.keeping.corrections import corrected_session
-from annotator.workflow.keeping.elsewhere import remember
-from annotator.workflow.keeping.places import RESULTS, user_data_folder
+from annotator.storage.elsewhere import remember
+from annotator.storage.locate import corrected_session
+from annotator.storage.paths import RESULTS, user_data_folder
 from tests.study.results import correct, rows
 
 

@@ -1,11 +1,11 @@
 import pytest
 
 from annotator.bundled import resource
+from annotator.diarization.merge import adopt
 from annotator.formats.annotations import read_annotation
 from annotator.model.spans import intersect, subtract, total_s
 from annotator.workflow.demo import TRUTH, demo_recording
-from annotator.workflow.detection import adopt
-from annotator.workflow.diarizing import detect
+from annotator.workflow.diarize import detect
 from annotator.workflow.opening import new_session, open_checked
 
 
@@ -28,7 +28,7 @@ def test_the_diarizer_finds_the_true_annotation():
     session = new_session(recording)
     found = adopt(session, detect(recording, session)).annotation.speakers
     true = read_annotation(resource("demo") / TRUTH).speakers
-    assert not check.findings
+    assert not check.issues
     assert total_s(intersect(true[0].spans, true[1].spans)) > 3
     for ours, theirs in zip(found, true, strict=True):
         wrong_s = total_s(subtract(ours.spans, theirs.spans))

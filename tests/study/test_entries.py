@@ -4,8 +4,8 @@ from annotator.errors import AnnotatorError
 from annotator.formats.session_file import write_session
 from annotator.model.annotation import Annotation
 from annotator.model.session import Session
-from annotator.workflow.keeping.identity import describe
-from annotator.workflow.study.discovery import find_study
+from annotator.storage.identity import describe
+from annotator.study.discovery import find_study
 from tests.audio.sounds import dialogue, encode
 
 

@@ -2,10 +2,10 @@
 
 import json
 
-from annotator.workflow.keeping.corrections import files_elsewhere
-from annotator.workflow.keeping.identity import describe
-from annotator.workflow.keeping.places import user_data_folder
-from annotator.workflow.study.survey import reopen_study
+from annotator.storage.identity import describe
+from annotator.storage.locate import files_elsewhere
+from annotator.storage.paths import user_data_folder
+from annotator.study.scan import reopen_study
 
 
 def test_a_run_with_absolute_paths_reopens(folder):

@@ -1,4 +1,4 @@
-from annotator.workflow.study.pace import Pace
+from annotator.study.eta import Pace
 
 
 def test_time_left_goes_by_size_and_ignores_earlier_runs():

@@ -6,8 +6,8 @@ from importlib import import_module
 import pytest
 
 from annotator.errors import AnnotatorError, Cancelled
-from annotator.workflow.study.processes import run_in_processes
-from annotator.workflow.study.running import worker_count
+from annotator.study.executors import run_in_processes
+from annotator.study.run import worker_count
 
 WORK = """
 import os

@@ -1,5 +1,5 @@
 from annotator.model.annotation import Annotation, Tier, default_name
-from annotator.workflow.study.names import with_study_names
+from annotator.study.roles import with_study_names
 
 
 def test_unnamed_speakers_take_the_names_exactly_as_other_sessions_have_them():

@@ -21,7 +21,7 @@ from annotator.measures.voice.frames import (
     magnitudes,
 )
 from annotator.model.spans import Span
-from annotator.separation.blocks import Request
+from annotator.separation.separator import Request
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from annotator.measures.voice.running import Runner
 from annotator.model.annotation import Annotation
 from annotator.model.spans import Spans, as_spans, intersect, union
 from annotator.progress import Progress
-from annotator.separation.voices import Voices
+from annotator.separation.separator import Separator
 
 LEARNING_S = 2.0
 CONTEXT_S = 0.15
@@ -34,7 +34,7 @@ def separated_tracks(
     progress: Progress,
 ) -> list[Track]:
     """Each speaker's frames in their `wanted` spans, without those that may be a partner's."""
-    voices = Voices(recording, annotation, learning_s=LEARNING_S)
+    voices = Separator(recording, annotation, learning_s=LEARNING_S)
     rows = [profile.row for profile in profiles]
     jobs = []
     for span in divided(union(*wanted, bridge_s=BRIDGE_S), LONGEST_OVERLAP_S):

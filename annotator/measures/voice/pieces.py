@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from annotator.measures.tables import Numbers
 from annotator.measures.voice.frames import FRAME, Frames
-from annotator.model.arrays import Indices
-from annotator.model.spans import Spans, as_spans
+from annotator.model.spans import Indices, Spans, as_spans
 
 SHORTEST_PIECE_S = 0.1
 

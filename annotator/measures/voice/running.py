@@ -9,19 +9,19 @@ from annotator.progress import Progress
 Result = TypeVar("Result", covariant=True)
 
 
-class Job(Protocol[Result]):
+class VoiceTask(Protocol[Result]):
     """Hashable and picklable; on one recording, equal jobs have equal results."""
 
     def run(self, recording: Recording) -> Result: ...
 
 
 class Runner(Protocol):
-    def __call__(self, jobs: Sequence[Job[Any]], progress: Progress) -> list[Any]:
+    def __call__(self, jobs: Sequence[VoiceTask[Any]], progress: Progress) -> list[Any]:
         """The results, in the order of the jobs."""
 
 
 def run_groups(
-    run: Runner, groups: Sequence[Sequence[Job[Result]]], progress: Progress
+    run: Runner, groups: Sequence[Sequence[VoiceTask[Result]]], progress: Progress
 ) -> list[list[Result]]:
     """Run all the groups' jobs together, and return their results in the same groups."""
     results = iter(run([job for group in groups for job in group], progress))

@@ -18,9 +18,8 @@ from annotator.measures.voice.pieces import Track, divided, long_enough
 from annotator.measures.voice.profiles import Profile, fit_profiles
 from annotator.measures.voice.running import Runner, run_groups
 from annotator.model.annotation import Annotation, Kind
-from annotator.model.arrays import Indices
 from annotator.model.settings import MAX_SPEAKERS
-from annotator.model.spans import Spans, covered_s, intersect, subtract, total_s, union
+from annotator.model.spans import Indices, Spans, covered_s, intersect, subtract, total_s, union
 from annotator.progress import Progress, part
 
 GUARD_S = (-0.03, 0.1)

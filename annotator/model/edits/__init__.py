@@ -1,6 +1,6 @@
 """A person's edits: an annotation in, an annotation out.
 
-Every segment that an edit touches becomes checked, except the doubtful ones of a whole lane that
-changes hands. Speech that it takes from a tier is remembered there as rejected, until speech is put
-back.
+An edit of a segment's timing or speaker makes it checked. Typing its text does not, and an edit of
+a whole lane only locks its segments, since nobody listened to them. Speech that an edit takes from
+a tier is remembered there as rejected, until speech is put back.
 """

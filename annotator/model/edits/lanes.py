@@ -11,6 +11,7 @@ from annotator.model.annotation import (
     SPEECH,
     Annotation,
     Kind,
+    NamedBy,
     Segment,
     Tier,
     default_name,
@@ -28,7 +29,7 @@ def lanes_of(annotation: Annotation, *kinds: Kind) -> list[int]:
 
 
 def with_lane(annotation: Annotation, kind: Kind, name: str) -> tuple[Annotation, int]:
-    """The annotation with such a lane, and its index. Only lanes of codes go by their name."""
+    """Return the annotation with such a lane, and its index. Only codes go by their name."""
     for lane in lanes_of(annotation, kind):
         if kind is not Kind.CODES or annotation.tiers[lane].name == name:
             return annotation, lane
@@ -36,7 +37,7 @@ def with_lane(annotation: Annotation, kind: Kind, name: str) -> tuple[Annotation
 
 
 def add_speaker(annotation: Annotation) -> Annotation:
-    """With an empty lane after the other speakers'."""
+    """Add an empty lane after the other speakers'."""
     lanes = lanes_of(annotation, Kind.SPEAKER)
     if len(lanes) >= MAX_SPEAKERS:
         raise AnnotatorError(f"A session can have at most {MAX_SPEAKERS} speakers.")
@@ -51,11 +52,11 @@ def remove(annotation: Annotation, lane: int) -> Annotation:
 
 
 def rename(annotation: Annotation, names: Mapping[int, str]) -> Annotation:
-    """Several lanes at once, so that two can exchange their names."""
+    """Rename several lanes at once, so that two can exchange their names."""
     for lane, name in names.items():
         if not name.strip():
             raise AnnotatorError("A name cannot be empty.")
-        tier = replace(annotation.tiers[lane], name=" ".join(name.split()))
+        tier = replace(annotation.tiers[lane], name=" ".join(name.split()), named_by=NamedBy.PERSON)
         annotation = annotation.with_tier(lane, tier)
     if len({tier.name.casefold() for tier in annotation.speakers}) < len(annotation.speakers):
         raise AnnotatorError("Two speakers cannot have the same name.")
@@ -63,12 +64,19 @@ def rename(annotation: Annotation, names: Mapping[int, str]) -> Annotation:
 
 
 def merge_speakers(annotation: Annotation, lane: int, into_lane: int) -> Annotation:
-    """One speaker's speech given to another, and their lane removed."""
+    """Give one speaker's speech to another, and remove their lane."""
     goes, stays = annotation.tiers[lane], annotation.tiers[into_lane]
-    segments = splicing.fused([*stays.segments, *_handed_over(goes.segments)])
+    both = [*stays.segments, *_handed_over(goes.segments)]
+    heard = splicing.time_of(segment for segment in both if segment.checked)
+    segments = tuple(
+        replace(segment, checked=False)
+        if segment.checked and len(spans.subtract(splicing.time_of([segment]), heard))
+        else segment
+        for segment in splicing.fused(both, Kind.SPEAKER)
+    )
     speech = splicing.time_of(segments)
     brief = splicing.clear_of(goes.too_short, splicing.time_of(stays.too_short))
-    too_short = splicing.clear_of(splicing.fused([*stays.too_short, *brief]), speech)
+    too_short = splicing.clear_of(splicing.fused([*stays.too_short, *brief], Kind.SPEAKER), speech)
     rejected = spans.subtract(
         spans.union(stays.rejected, goes.rejected), spans.union(speech, splicing.time_of(too_short))
     )
@@ -79,21 +87,21 @@ def merge_speakers(annotation: Annotation, lane: int, into_lane: int) -> Annotat
 
 
 def swap_speakers(annotation: Annotation, lane: int, other_lane: int, from_s: float) -> Annotation:
-    """Two speakers exchange everything from that time on."""
+    """Exchange two speakers' speech from a time on. That also says who is who."""
     one, other = annotation.tiers[lane], annotation.tiers[other_lane]
     annotation = annotation.with_tier(lane, _continued(one, other, from_s))
     return annotation.with_tier(other_lane, _continued(other, one, from_s))
 
 
 def recounted(session: Session, annotation: Annotation) -> Session:
-    """The session after a person changed who is in it: diarizing again keeps to their number."""
+    """Return the session after a change of who is in it. Diarizing again keeps that number."""
     number = min(len(annotation.speakers), MAX_SPEAKERS) or None
     settings = replace(session.settings, speaker_count=number, names=())
     return replace(session, annotation=annotation, settings=settings)
 
 
 def emptied(session: Session) -> Session:
-    """For blind coding: the speakers' lanes, or two, with no speech and no automatic result."""
+    """Return the session with empty lanes for its speakers, or two, and no automatic result."""
     annotation = session.annotation
     speakers = [Tier(tier.name) for tier in annotation.speakers]
     speakers = speakers or [Tier(default_name(index)) for index in range(2)]
@@ -103,10 +111,10 @@ def emptied(session: Session) -> Session:
 
 
 def _continued(head: Tier, tail: Tier, from_s: float) -> Tier:
-    """One tier up to the time, and the other from there."""
+    """Return one tier up to a time, continued by the other."""
     early, late = (float("-inf"), from_s), (from_s, float("inf"))
-    head_segments = splicing.cut(head, late)[0].segments
-    tail_segments = _handed_over(splicing.cut(tail, late)[1])
+    head_segments = splicing.cut(head, late, check=False)[0].segments
+    tail_segments = _handed_over(splicing.cut(tail, late, check=False)[1])
     rejected = spans.union(
         spans.intersect(spans.as_spans(head.rejected), spans.as_spans(early)),
         spans.intersect(spans.as_spans(tail.rejected), spans.as_spans(late)),
@@ -120,14 +128,15 @@ def _continued(head: Tier, tail: Tier, from_s: float) -> Tier:
         segments=head_segments + tail_segments,
         rejected=splicing.as_tuples(rejected),
         too_short=too_short,
+        named_by=NamedBy.PERSON,
     )
 
 
 def _handed_over(segments: Iterable[Segment]) -> tuple[Segment, ...]:
-    """Checked, so that they stay with their new speaker. The doubtful ones still need a review."""
+    """Lock segments to their new speaker. Diarizing again may still replace the doubtful ones."""
     return tuple(
-        segment
-        if segment.confidence is not None and segment.confidence < DOUBTFUL_BELOW
-        else replace(segment, checked=True)
+        replace(segment, locked=True)
+        if segment.is_automatic and (segment.confidence or 0) >= DOUBTFUL_BELOW
+        else segment
         for segment in segments
     )

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from annotator.errors import AnnotatorError
 from annotator.model import spans
-from annotator.model.annotation import SPEECH, Annotation, Kind, Segment
+from annotator.model.annotation import SPEECH, Annotation, Kind, Origin, Segment
 from annotator.model.edits import splicing
 from annotator.model.spans import Span, Spans
 
@@ -24,13 +24,15 @@ class Edge(IntEnum):
 def add(
     annotation: Annotation, lane: int, time: Span | Sequence[Span], text: str = ""
 ) -> Annotation:
-    """New segments, joined to those they overlap. A code displaces the other codes under it."""
+    """Add segments, joined to those they overlap. A code displaces the other codes under it."""
     tier = annotation.tiers[lane]
     if tier.kind is Kind.POINTS:
         raise AnnotatorError(f"“{tier.name}” holds points in time, not segments.")
     ends = spans.as_spans(time).clip(annotation.start_s, annotation.end_s).tolist()
     made = [
-        Segment(start_s, end_s, text, checked=True) for start_s, end_s in ends if end_s > start_s
+        Segment(start_s, end_s, text, checked=True, origin=Origin.PERSON)
+        for start_s, end_s in ends
+        if end_s > start_s
     ]
     if tier.kind is Kind.CODES:
         tier = replace(tier, segments=_displaced(tier.segments, spans.union(ends), text))
@@ -38,7 +40,7 @@ def add(
 
 
 def erase(annotation: Annotation, lane: int, span: Span) -> Annotation:
-    """Without whatever the lane holds in that stretch of time."""
+    """Remove whatever the lane holds in a stretch of time."""
     if span[1] <= span[0]:
         return annotation
     return annotation.with_tier(lane, splicing.cut(annotation.tiers[lane], span)[0])
@@ -51,7 +53,7 @@ def delete(annotation: Annotation, picks: Iterable[Pick]) -> Annotation:
 
 
 def edge_limits(annotation: Annotation, pick: Pick, edge: Edge) -> Span:
-    """How far a boundary can move: up to the next segment, or into one that shares it."""
+    """Return how far a boundary can move: up to the next segment, or into one that shares it."""
     segments, index = annotation.tiers[pick[0]].segments, pick[1]
     own = segments[index]
     room_s = min(SHORTEST_S, own.duration_s)
@@ -71,7 +73,7 @@ def edge_limits(annotation: Annotation, pick: Pick, edge: Edge) -> Span:
 
 
 def move_edge(annotation: Annotation, pick: Pick, edge: Edge, time_s: float) -> Annotation:
-    """A boundary moved as near to the time as it can go. One that is shared moves for both."""
+    """Move a boundary as near to the time as it can go. One that is shared moves for both."""
     lane, index = pick
     tier = annotation.tiers[lane]
     low_s, high_s = edge_limits(annotation, pick, edge)
@@ -82,9 +84,9 @@ def move_edge(annotation: Annotation, pick: Pick, edge: Edge, time_s: float) -> 
 
     def moved(segment: Segment) -> Segment:
         if segment.start_s == was_s:
-            return splicing.bounded(segment, time_s, segment.end_s)
+            return replace(splicing.resized(segment, time_s, segment.end_s), checked=True)
         if segment.end_s == was_s:
-            return splicing.bounded(segment, segment.start_s, time_s)
+            return replace(splicing.resized(segment, segment.start_s, time_s), checked=True)
         return segment
 
     old = range(max(index - 1 + edge, 0), min(index + 1 + edge, len(tier.segments)))
@@ -93,32 +95,33 @@ def move_edge(annotation: Annotation, pick: Pick, edge: Edge, time_s: float) -> 
 
 
 def split(annotation: Annotation, lane: int, time_s: float) -> Annotation:
-    """Two segments where one held the time. A code names both; other text stays with the first."""
+    """Split the segment at a time. A code names both halves; untimed text stays with the first."""
     tier = annotation.tiers[lane]
     old = splicing.within(tier, (time_s, time_s))
     if not old:
         return annotation
-    first, second = splicing.halves(tier.segments[old.start], time_s)
-    if tier.kind is not Kind.CODES:
-        second = replace(second, text="")
-    return annotation.with_tier(lane, splicing.spliced(tier, old, (first, second)))
+    whole = tier.segments[old.start]
+    halves = splicing.divided(whole, [(whole.start_s, time_s), (time_s, whole.end_s)], tier.kind)
+    return annotation.with_tier(lane, splicing.spliced(tier, old, splicing.checked(halves)))
 
 
 def merge(annotation: Annotation, picks: Iterable[Pick]) -> Annotation:
-    """In each lane, one segment from the first that is picked to the last."""
+    """Make one segment in each lane, from the first that is picked to the last."""
     for lane, indices in _by_lane(picks).items():
         tier, old = annotation.tiers[lane], range(min(indices), max(indices) + 1)
         run = tier.segments[old.start : old.stop]
         if tier.kind is Kind.CODES and len({segment.text for segment in run}) > 1:
             raise AnnotatorError("Segments with different codes cannot be merged.")
         if len(run) > 1 and tier.kind is not Kind.POINTS:
-            merged = splicing.spliced(tier, old, [splicing.joined(run)])
+            merged = splicing.spliced(
+                tier, old, splicing.checked([splicing.joined(run, tier.kind)])
+            )
             annotation = annotation.with_tier(lane, merged)
     return annotation
 
 
 def reassign(annotation: Annotation, picks: Iterable[Pick], to_lane: int) -> Annotation:
-    """The picked speech, given to another lane. What is there already becomes checked."""
+    """Give the picked speech to another lane. What is there already becomes checked."""
     speech = [pick for pick in picks if annotation.tiers[pick[0]].kind in SPEECH]
     annotation = check(annotation, [pick for pick in speech if pick[0] == to_lane])
     moving = [pick for pick in speech if pick[0] != to_lane]
@@ -127,7 +130,7 @@ def reassign(annotation: Annotation, picks: Iterable[Pick], to_lane: int) -> Ann
 
 
 def reassign_span(annotation: Annotation, lane: int, span: Span, to_lane: int) -> Annotation:
-    """The speech of one lane within a stretch of time, given to another."""
+    """Give one lane's speech within a stretch of time to another lane."""
     tier, pieces = splicing.cut(annotation.tiers[lane], span)
     return _given(annotation.with_tier(lane, tier), pieces, to_lane)
 
@@ -143,27 +146,31 @@ def check(annotation: Annotation, picks: Iterable[Pick], checked: bool = True) -
 
 
 def set_text(annotation: Annotation, pick: Pick, text: str) -> Annotation:
+    """Replace a segment's text, which says nothing about whether its timing is right."""
     lane, index = pick
     tier = annotation.tiers[lane]
-    written = replace(tier.segments[index], text=text, checked=True)
+    written = replace(tier.segments[index], text=text, words=(), text_span=None)
     return annotation.with_tier(lane, splicing.spliced(tier, range(index, index + 1), [written]))
 
 
 def _displaced(codes: tuple[Segment, ...], time: Spans, by_code: str) -> tuple[Segment, ...]:
     clear = set(splicing.clear_of(codes, time))
-    left = []
+    left: list[Segment] = []
     for code in codes:
         if code.text == by_code or code in clear:
             left.append(code)
         else:
             rest = spans.subtract(spans.as_spans((code.start_s, code.end_s)), time)
-            left += [splicing.bounded(code, start_s, end_s) for start_s, end_s in rest]
+            left += splicing.checked(splicing.divided(code, rest.tolist(), Kind.CODES))
     return tuple(left)
 
 
 def _given(annotation: Annotation, segments: list[Segment], lane: int) -> Annotation:
     # The diarizer's confidence was about another speaker.
-    segments = [replace(segment, checked=True, confidence=None) for segment in segments]
+    segments = [
+        replace(segment, checked=True, confidence=None, origin=Origin.PERSON)
+        for segment in segments
+    ]
     return annotation.with_tier(lane, splicing.inserted(annotation.tiers[lane], segments))
 
 

@@ -3,39 +3,57 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from operator import attrgetter
 
 from annotator.model import spans
-from annotator.model.annotation import SPEECH, Segment, Tier
+from annotator.model.annotation import SPEECH, Kind, Origin, Segment, Tier
 from annotator.model.spans import Span, Spans
+from annotator.model.text import share_text, with_text_of, without_text
 
 _start, _end = attrgetter("start_s"), attrgetter("end_s")
 
 
 def within(tier: Tier, span: Span) -> range:
-    """The indices of the segments that share time with the span, or that a cursor is inside."""
+    """Return the indices of the segments that share time with a span, or that hold a cursor."""
     first = bisect_right(tier.segments, span[0], key=_end)
     return range(first, max(bisect_left(tier.segments, span[1], key=_start), first))
 
 
-def bounded(segment: Segment, start_s: float, end_s: float) -> Segment:
-    """The segment with other bounds, checked, without the pauses that no longer lie inside."""
+def resized(segment: Segment, start_s: float, end_s: float) -> Segment:
+    """Return the segment with other bounds, and without the pauses that now lie outside them."""
     pauses = tuple(pause for pause in segment.pauses if start_s < pause[0] and pause[1] < end_s)
-    return replace(segment, start_s=float(start_s), end_s=float(end_s), pauses=pauses, checked=True)
+    moved = replace(segment, start_s=float(start_s), end_s=float(end_s), pauses=pauses)
+    return with_text_of(moved, [segment])
 
 
-def halves(segment: Segment, time_s: float) -> tuple[Segment, Segment]:
-    return bounded(segment, segment.start_s, time_s), bounded(segment, time_s, segment.end_s)
+def divided(segment: Segment, pieces: Iterable[Span], kind: Kind, keeper: int = 0) -> list[Segment]:
+    """Return pieces of a segment. A code names them all; other text is shared out among them."""
+    parts = [resized(segment, *piece) for piece in pieces]
+    if kind is not Kind.CODES:
+        return share_text(segment, parts, keeper)
+    return [
+        part if at == keeper else replace(without_text(part), text=segment.text)
+        for at, part in enumerate(parts)
+    ]
 
 
-def joined(segments: Sequence[Segment]) -> Segment:
-    """One checked segment over all of them, with each different text. They are sorted by start."""
-    texts = dict.fromkeys(segment.text for segment in segments if segment.text)
-    return Segment(segments[0].start_s, max(map(_end, segments)), " ".join(texts), checked=True)
+def joined(segments: Sequence[Segment], kind: Kind) -> Segment:
+    """Return one segment over all of these, which are sorted by start, with all their text."""
+    whole = Segment(
+        segments[0].start_s,
+        max(map(_end, segments)),
+        checked=any(segment.checked for segment in segments),
+        origin=Origin.PERSON,
+    )
+    whole = with_text_of(whole, segments)
+    if kind in SPEECH:
+        return whole
+    return replace(whole, text=" ".join(dict.fromkeys(s.text for s in segments if s.text)))
 
 
-def fused(segments: Iterable[Segment]) -> tuple[Segment, ...]:
-    """Sorted, with those that overlap joined. Those that only touch stay apart."""
+def fused(segments: Iterable[Segment], kind: Kind) -> tuple[Segment, ...]:
+    """Sort segments, and join those that overlap. Those that only touch stay apart."""
     groups: list[list[Segment]] = []
     reach_s = float("-inf")
     for segment in sorted(segments, key=_start):
@@ -43,11 +61,11 @@ def fused(segments: Iterable[Segment]) -> tuple[Segment, ...]:
             groups.append([])
         groups[-1].append(segment)
         reach_s = max(reach_s, segment.end_s)
-    return tuple(group[0] if len(group) == 1 else joined(group) for group in groups)
+    return tuple(group[0] if len(group) == 1 else joined(group, kind) for group in groups)
 
 
 def spliced(tier: Tier, old: range, new: Sequence[Segment]) -> Tier:
-    """The tier with a run of its segments replaced, and its rejected time brought up to date."""
+    """Replace a run of a tier's segments, and bring its rejected time up to date."""
     segments = (*tier.segments[: old.start], *new, *tier.segments[old.stop :])
     if tier.kind not in SPEECH:
         return replace(tier, segments=segments)
@@ -58,11 +76,11 @@ def spliced(tier: Tier, old: range, new: Sequence[Segment]) -> Tier:
 
 
 def inserted(tier: Tier, segments: Sequence[Segment]) -> Tier:
-    """With more segments, each joined to those that it overlaps."""
+    """Add segments to a tier, each joined to those that it overlaps."""
     if not segments:
         return tier
     old = within(tier, (min(map(_start, segments)), max(map(_end, segments))))
-    return spliced(tier, old, fused([*tier.segments[old.start : old.stop], *segments]))
+    return spliced(tier, old, fused([*tier.segments[old.start : old.stop], *segments], tier.kind))
 
 
 def removed(tier: Tier, indices: Collection[int]) -> Tier:
@@ -70,18 +88,23 @@ def removed(tier: Tier, indices: Collection[int]) -> Tier:
     return spliced(tier, old, [tier.segments[index] for index in old if index not in indices])
 
 
-def cut(tier: Tier, span: Span) -> tuple[Tier, list[Segment]]:
-    """The tier without a stretch of time, and the pieces that were there."""
+def cut(tier: Tier, span: Span, *, check: bool = True) -> tuple[Tier, list[Segment]]:
+    """Return the tier without a stretch of time, and the pieces that were there.
+
+    With `check`, a segment that is cut through counts as checked. Its text stays on the tier.
+    """
     old = within(tier, span)
-    kept, taken = [], []
+    kept: list[Segment] = []
+    taken: list[Segment] = []
     for segment in tier.segments[old.start : old.stop]:
-        if segment.start_s < span[0]:
-            before, segment = halves(segment, span[0])
-            kept.append(before)
-        if segment.end_s > span[1]:
-            segment, after = halves(segment, span[1])
-            kept.append(after)
-        taken.append(segment)
+        cuts = sorted({time_s for time_s in span if segment.start_s < time_s < segment.end_s})
+        if not cuts:
+            taken.append(segment)
+            continue
+        bounds = pairwise([segment.start_s, *cuts, segment.end_s])
+        pieces = divided(segment, bounds, tier.kind, keeper=int(segment.start_s >= span[0]))
+        for piece in checked(pieces) if check else pieces:
+            (taken if span[0] <= piece.start_s and piece.end_s <= span[1] else kept).append(piece)
     return spliced(tier, old, kept), taken
 
 
@@ -90,7 +113,7 @@ def time_of(segments: Iterable[Segment]) -> Spans:
 
 
 def clear_of(segments: tuple[Segment, ...], time: Spans) -> tuple[Segment, ...]:
-    """Those of the segments that share nothing with that time."""
+    """Return those of the segments that share nothing with that time."""
     if not len(time):
         return segments
     shared_s = spans.covered_s(time, spans.as_spans([(s.start_s, s.end_s) for s in segments]))

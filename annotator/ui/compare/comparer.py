@@ -8,9 +8,10 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from annotator.agreement.comparison import Comparison, Scoring, compare
+from annotator.agreement.consensus import adopt
+from annotator.agreement.overlay import Overlay, disagreements
 from annotator.errors import AnnotatorError
-from annotator.measures.agreement.disagreements import disagreements
-from annotator.measures.agreement.overlay import Overlay
 from annotator.model.annotation import Annotation, Segment
 from annotator.model.session import Session
 from annotator.progress import Progress
@@ -19,8 +20,6 @@ from annotator.ui.compare.sides import Side, guest_lanes
 from annotator.ui.jobs import Job
 from annotator.ui.window import Window
 from annotator.ui.workspace import GuestLane
-from annotator.workflow.comparing.adopting import adopt
-from annotator.workflow.comparing.comparison import Comparison, Scoring, compare
 
 SETTLE_MS = 120
 CONTEXT_S = 0.5

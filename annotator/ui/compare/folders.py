@@ -5,19 +5,19 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QTableWidget, QTableWidgetItem
 
+from annotator.agreement import report
+from annotator.agreement.comparison import Scoring
 from annotator.errors import AnnotatorError
 from annotator.formats.annotations import AmbiguousLayout
-from annotator.formats.layout.choices import Layout
-from annotator.formats.layout.remembered import remember
-from annotator.formats.units import UnknownUnit
+from annotator.formats.tier_mapping.layout import Layout
+from annotator.formats.tier_mapping.layout_file import remember
+from annotator.formats.times import UnknownUnit
 from annotator.ui.compare.importing import ask_open_question
 from annotator.ui.compare.mapping_dialog import MappingDialog
 from annotator.ui.compare.tables import save_figures
 from annotator.ui.controls import button, column, label, row
 from annotator.ui.window import Window
-from annotator.workflow.comparing import display
-from annotator.workflow.comparing.comparison import Scoring
-from annotator.workflow.comparing.files import FolderComparison, compare_folders
+from annotator.workflow.compare import FolderComparison, compare_folders
 
 
 def ask_and_compare(window: Window) -> None:
@@ -72,7 +72,7 @@ class FolderDialog(QDialog):
         super().__init__(window)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Two folders compared")
-        header, *lines = display.folder_table(found.rows)
+        header, *lines = report.folder_table(found.rows)
         self.table = QTableWidget(len(lines), len(header))
         self.table.setHorizontalHeaderLabels(header)
         self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog
 
 from annotator.errors import AnnotatorError
 from annotator.formats.annotations import FORMATS, Tiers, read_tiers
-from annotator.formats.layout.choices import Layout
-from annotator.formats.layout.mapping import apply_mapping
-from annotator.formats.layout.remembered import remember
-from annotator.formats.source import OpenQuestion
+from annotator.formats.raw_annotation import OpenQuestion
+from annotator.formats.tier_mapping.layout import Layout
+from annotator.formats.tier_mapping.layout_file import remember
+from annotator.formats.tier_mapping.mapping import apply_mapping
 from annotator.model.annotation import Annotation
 from annotator.progress import Progress
 from annotator.ui import questions

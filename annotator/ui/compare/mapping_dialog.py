@@ -12,8 +12,8 @@ from PySide6.QtWidgets import (
 )
 
 from annotator.formats.annotations import Tiers
-from annotator.formats.layout.choices import Layout
-from annotator.formats.layout.mapping import Use
+from annotator.formats.tier_mapping.layout import Layout
+from annotator.formats.tier_mapping.mapping import Use
 from annotator.ui.compare.tier_row import TierRow
 from annotator.ui.controls import column, label
 from annotator.ui.wording import isolated

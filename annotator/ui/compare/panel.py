@@ -7,6 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLabel, QScrollArea, QWidget
 
+from annotator.agreement import report
+from annotator.agreement.comparison import (
+    LONGEST_COLLAR_S,
+    USUAL_COLLAR_S,
+    Comparison,
+    Scoring,
+    describe,
+)
 from annotator.ui import theme
 from annotator.ui.compare import importing
 from annotator.ui.compare.choosers import Choosers
@@ -17,14 +25,6 @@ from annotator.ui.compare.voices import Voices
 from annotator.ui.controls import button, column, holding, label, row
 from annotator.ui.window import Window
 from annotator.ui.wording import counted
-from annotator.workflow.comparing import display
-from annotator.workflow.comparing.comparison import (
-    LONGEST_COLLAR_S,
-    USUAL_COLLAR_S,
-    Comparison,
-    Scoring,
-    describe,
-)
 
 
 class ComparePanel(QScrollArea):
@@ -137,7 +137,7 @@ class ComparePanel(QScrollArea):
             summary = (
                 f"{stops} of {self.shortest.value():g} s or more, in {describe(comparison.scored)}"
             )
-            tables = display.pair_tables(comparison)
+            tables = report.pair_tables(comparison)
         self.warning.setText(warning)
         self.warning.setVisible(bool(warning))
         self.summary.setText(summary)

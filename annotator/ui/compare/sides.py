@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from annotator.measures.agreement import coverage
-from annotator.measures.agreement.disagreements import Difference
-from annotator.measures.agreement.overlay import Overlay
+from annotator.agreement import coverage
+from annotator.agreement.overlay import Difference, Overlay
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
 from annotator.model.session import Session
 from annotator.ui.theme import Theme

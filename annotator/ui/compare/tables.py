@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from html import escape
 from pathlib import Path
 
+from annotator.agreement.comparison import Comparison
+from annotator.agreement.report import TextTable
 from annotator.ui import theme
 from annotator.ui.questions import ask_save_path
 from annotator.ui.window import Window
-from annotator.workflow.comparing.comparison import Comparison
-from annotator.workflow.comparing.display import TextTable
-from annotator.workflow.comparing.sheet import write_figures
+from annotator.workflow.compare import write_figures
 
 
 def as_html(table: TextTable) -> str:

@@ -10,11 +10,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from annotator.formats.layout import vocabulary
-from annotator.formats.layout.choices import split_names
-from annotator.formats.layout.labels import MAX_LABELS, use_labels
-from annotator.formats.layout.mapping import Role, Use
-from annotator.formats.source import SourceTier
+from annotator.formats.raw_annotation import RawTier
+from annotator.formats.tier_mapping import vocabulary
+from annotator.formats.tier_mapping.labels import MAX_LABELS, use_labels
+from annotator.formats.tier_mapping.layout import split_names
+from annotator.formats.tier_mapping.mapping import Role, Use
 from annotator.model.annotation import Kind
 from annotator.ui.controls import label
 from annotator.ui.wording import counted, isolated, shortened
@@ -35,7 +35,7 @@ TITLES = {
 class TierRow(QFrame):
     """One tier. Where the proposal is in doubt, nothing is chosen until the user chooses."""
 
-    def __init__(self, tier: SourceTier, use: Use, changed: Callable[[], None]) -> None:
+    def __init__(self, tier: RawTier, use: Use, changed: Callable[[], None]) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._tier, self._proposal, self._changed = tier, use, changed
@@ -100,14 +100,14 @@ class TierRow(QFrame):
         grid.addWidget(label("Join two speakers with +.", "muted"), grid.rowCount(), 1)
 
 
-def _possible_roles(tier: SourceTier) -> list[Role]:
+def _possible_roles(tier: RawTier) -> list[Role]:
     if tier.kind is Kind.POINTS:
         return [Role.POINTS, Role.IGNORE]
     impossible = {Role.POINTS, Role.LABELS} if len(tier.voices) > MAX_LABELS else {Role.POINTS}
     return [role for role in Role if role not in impossible]
 
 
-def _sample(tier: SourceTier) -> str:
+def _sample(tier: RawTier) -> str:
     common = [isolated(shortened(text, 24)) for text, _ in tier.labels.most_common(4) if text]
     count = counted(len(tier.segments), "point" if tier.kind is Kind.POINTS else "segment")
     return f"{count}: {' · '.join(common)}" if common else count

@@ -2,12 +2,12 @@
 
 from PySide6.QtCore import QObject, Signal
 
+from annotator.agreement.comparison import Comparison
 from annotator.errors import AnnotatorError
 from annotator.progress import Progress
 from annotator.ui.compare.comparer import Comparer
 from annotator.ui.jobs import Job
 from annotator.ui.window import Window
-from annotator.workflow.comparing.comparison import Comparison
 
 
 class Voices(QObject):
@@ -27,7 +27,7 @@ class Voices(QObject):
         return self._job is not None and not self._job.cancelled
 
     def measure(self, *, quiet: bool = False) -> None:
-        from annotator.workflow.comparing.voices import with_voices
+        from annotator.workflow.compare_voices import with_voices
 
         outcome, recording = self._comparer.outcome, self._window.workspace.recording
         if outcome is None:

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from annotator.measures.tables import Numbers, Table, Tables, numbers, rows_of
-from annotator.model.clock import clock
-from annotator.model.spans import Span, Spans, covered_s, union
+from annotator.model.spans import Span, Spans, clock, covered_s, union
 from annotator.ui.timeline.axis import TICK_STEPS_S
 from annotator.ui.wording import counted, isolated
 

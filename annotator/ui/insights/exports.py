@@ -26,7 +26,7 @@ class Exports:
         stem, analyser = path.stem.removesuffix(".tables"), self._window.analysing.analyser
 
         def write(tables: Tables) -> None:
-            from annotator.workflow.features.writing import write_tables
+            from annotator.formats.feature_tables import write_tables
 
             write_tables(tables, path.parent, stem, analyser=analyser)
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import Tables
+from annotator.model.exclusion import redact
 from annotator.progress import Progress
 from annotator.ui.insights.conventions import remember, remembered
 from annotator.ui.jobs import Job
@@ -78,11 +79,11 @@ class Measuring(QObject):
         ready = self.tables if self._measured == self._state() else None
 
         def work(progress: Progress) -> Tables:
-            from annotator.workflow.features.measuring import measure
+            from annotator.measures.pipeline import measure
 
             return ready or measure(
                 recording,
-                session.annotation,
+                redact(session.annotation),
                 settings=settings,
                 session=session,
                 progress=progress,

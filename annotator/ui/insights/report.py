@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPageSize, QPainter, QPdfWriter, QPen
 
-from annotator.formats.atomic import write_bytes
 from annotator.measures.tables import Tables
-from annotator.model.clock import clock
+from annotator.model.spans import clock
+from annotator.safe_write import write_bytes
 from annotator.ui.insights.charts import charts, names, scope_text
 from annotator.ui.insights.drawing import Align, draw_chart, draw_key, write
 from annotator.ui.theme import LIGHT

@@ -17,7 +17,7 @@ from annotator.errors import AnnotatorError
 from annotator.formats.times import read_time
 from annotator.measures import settings as limits
 from annotator.measures.settings import MeasureSettings
-from annotator.model.clock import clock
+from annotator.model.spans import clock
 from annotator.ui.controls import column, label, row
 from annotator.ui.window import Window
 

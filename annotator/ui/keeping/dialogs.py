@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QEventLoop, QObject, Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from annotator.audio.files.signatures import AUDIO_SUFFIXES
+from annotator.audio.decode.signatures import AUDIO_SUFFIXES
 from annotator.errors import Cancelled
 from annotator.formats.session_file import SESSION_SUFFIX
 from annotator.model.session import RecordingFile
 from annotator.ui.questions import ask, file_filter
-from annotator.workflow.keeping.questions import Choice, Question
+from annotator.workflow.questions import Choice, Question
 
 T = TypeVar("T")
 

@@ -13,14 +13,14 @@ from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats.session_file import session_path
 from annotator.model.annotation import SPEECH
 from annotator.model.session import Session
+from annotator.storage.autosave import Autosave
+from annotator.storage.paths import is_blind, places_of, user_data_folder
+from annotator.storage.store import Outcome, Store, save_elsewhere
 from annotator.ui.controls import label
 from annotator.ui.keeping.dialogs import Dialogs, ask_session_path
 from annotator.ui.notices import Notices
 from annotator.ui.questions import ask
-from annotator.workflow.keeping.autosave import Autosave
-from annotator.workflow.keeping.finding import AlreadyOpen, Opening, open_work
-from annotator.workflow.keeping.places import is_blind, places_of, user_data_folder
-from annotator.workflow.keeping.store import Outcome, Store, save_elsewhere
+from annotator.workflow.open_session import AlreadyOpen, Opening, open_work
 
 SLOW_SAVE_MS = 700
 TOPIC = "keeping"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from annotator.model.annotation import Kind, Tier
 from annotator.model.edits import segments
-from annotator.model.edits.changes import changed_segment
+from annotator.model.history import changed_segment
 from annotator.ui.actions import Action
 from annotator.ui.selection import Selection
 from annotator.ui.window import Window

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from annotator.formats.annotations import FORMATS, TEXTGRID, Format, write_annotation
 from annotator.model.annotation import Annotation
+from annotator.model.exclusion import redact
 from annotator.ui.actions import Action
 from annotator.ui.questions import ask_save_path
 from annotator.ui.window import Window
@@ -36,7 +37,7 @@ class Exporter(QObject):
             annotation = self._workspace.annotation
             self._window.jobs.start(
                 f"Writing {path.name}",
-                lambda _: write_annotation(annotation, path, recording=session.stem),
+                lambda _: write_annotation(redact(annotation), path, recording=session.stem),
                 lambda _: self._confirm(annotation, path),
                 outlives_recording=True,
             )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from annotator.audio.files.signatures import AUDIO_SUFFIXES
+from annotator.audio.decode.signatures import AUDIO_SUFFIXES
 from annotator.formats.session_file import SESSION_SUFFIX
 from annotator.ui import preferences
 from annotator.ui.actions import Action

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from annotator.model.clock import clock
+from annotator.model.spans import clock
 from annotator.ui.controls import Form, button, clear, column, label
 from annotator.ui.diarizing import Diarizer
 from annotator.ui.opening import Opener
@@ -20,9 +20,9 @@ def warn_of_findings(window: Window, show_details: Callable[[], None]) -> None:
     workspace, told = window.workspace, list[str]()
 
     def warn() -> None:
-        problems = [*workspace.session.doubts, *(each.problem for each in workspace.check.findings)]
+        problems = [*workspace.session.doubts, *(each.problem for each in workspace.check.issues)]
         if not workspace.check.spatial:
-            problems = [f"{each.problem} {UNASSIGNED}" for each in workspace.check.findings[:1]]
+            problems = [f"{each.problem} {UNASSIGNED}" for each in workspace.check.issues[:1]]
         if problems == told:
             return
         told[:] = problems
@@ -64,14 +64,14 @@ class RecordingPanel(Form):
         self._offer_channels()
 
     def _findings(self) -> list[QWidget]:
-        recording, findings = self._workspace.recording, self._workspace.check.findings
+        recording, issues = self._workspace.recording, self._workspace.check.issues
         channels = counted(len(recording.channel_names), "channel")
         facts = f"{clock(recording.duration_s)}  ·  {channels}  ·  {recording.rate_hz / 1000:g} kHz"
         widgets: list[QWidget] = [label("Recording check", "heading"), label(facts, "muted")]
-        for finding in findings:
-            widgets += [label(finding.problem, "warning", wrap=True)]
-            widgets += [label(finding.advice, "muted", wrap=True)]
-        if not findings:
+        for issue in issues:
+            widgets += [label(issue.problem, "warning", wrap=True)]
+            widgets += [label(issue.advice, "muted", wrap=True)]
+        if not issues:
             widgets.append(label("✓  No problems were found.", "good"))
         if reasons := self._workspace.session.doubts:
             widgets.append(label("Reasons to doubt the result", "section"))

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
 from annotator.model.annotation import Annotation, Kind, Tier
-from annotator.model.clock import clock
 from annotator.model.edits.segments import Pick
+from annotator.model.spans import clock
 from annotator.ui.standing import standing
 
 START, LANE, LENGTH, SURE = range(4)

@@ -10,7 +10,7 @@ import numpy as np
 import soxr
 
 from annotator.audio.source import Samples
-from annotator.audio.stretch import stretched
+from annotator.audio.time_stretch import stretched
 from annotator.ui.playback.sources import Source, folded
 
 FIRST_READ_S = 1.0

@@ -23,8 +23,8 @@ def install_export(window: Window) -> None:
 
 
 def _export(window: Window) -> None:
-    from annotator.separation.voices import require_separable
-    from annotator.workflow.separating import export_tracks
+    from annotator.separation.separator import require_separable
+    from annotator.workflow.separate import export_tracks
 
     recording, annotation = window.workspace.recording, window.workspace.annotation
     require_separable(recording, annotation)

@@ -14,7 +14,7 @@ from annotator.ui.playback.sources import Source
 from annotator.ui.window import Window
 
 if TYPE_CHECKING:
-    from annotator.separation.passage import Passage
+    from annotator.separation.separator import Passage
 
 SECTION = 10
 LEARNING_S = 2.0
@@ -45,7 +45,7 @@ class OneVoice(QObject):
         self._workspace.selection_changed.disconnect(self._load_ahead)
         self._window.jobs.start(
             "Loading",
-            lambda _: import_module("annotator.separation.passage"),
+            lambda _: import_module("annotator.separation.separator"),
             lambda _: None,
             quiet=True,
         )
@@ -67,8 +67,7 @@ class OneVoice(QObject):
 
     def _hear(self, speaker: int) -> None:
         from annotator.separation.excerpt import RATE_HZ
-        from annotator.separation.passage import Passage
-        from annotator.separation.voices import Voices, require_separable
+        from annotator.separation.separator import Passage, Separator, require_separable
 
         recording, annotation = self._workspace.recording, self._workspace.annotation
         require_separable(recording, annotation)
@@ -85,7 +84,7 @@ class OneVoice(QObject):
 
         @cache
         def passage() -> "Passage":
-            return Passage(Voices(recording, annotation, learning_s=LEARNING_S), start_s, end_s)
+            return Passage(Separator(recording, annotation, learning_s=LEARNING_S), start_s, end_s)
 
         def read(from_s: float, until_s: float) -> Samples:
             return passage().read(from_s, until_s)[[speaker]]

@@ -11,6 +11,13 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QSizePolicy, QWidge
 from annotator.errors import AnnotatorError
 from annotator.measures.settings import MeasureSettings
 from annotator.progress import Progress
+from annotator.study.cache import Receipt
+from annotator.study.discovery import MANIFESTS, find_study
+from annotator.study.entries import Entry, Study
+from annotator.study.run import Outcome, run_study
+from annotator.study.scan import Surveyed, latest_results, place_to_reopen, reopen_study, survey
+from annotator.study.settings import StudySettings
+from annotator.study.status import Status
 from annotator.ui import preferences
 from annotator.ui.controls import button, column, label, row
 from annotator.ui.insights.conventions import remembered
@@ -20,19 +27,6 @@ from annotator.ui.notices import showing
 from annotator.ui.study.recordings import Recordings
 from annotator.ui.window import Window
 from annotator.ui.wording import shortened, tooltip
-from annotator.workflow.study.discovery import MANIFESTS, find_study
-from annotator.workflow.study.entries import Entry, Study
-from annotator.workflow.study.receipt import Receipt
-from annotator.workflow.study.running import Outcome, run_study
-from annotator.workflow.study.settings import StudySettings
-from annotator.workflow.study.standing import Status
-from annotator.workflow.study.survey import (
-    Surveyed,
-    latest_results,
-    place_to_reopen,
-    reopen_study,
-    survey,
-)
 
 RUN, STOP = "Diarize and Measure All", "Stop"
 NO_MANIFEST = "No manifest"

@@ -6,13 +6,13 @@ from PySide6.QtCore import QEvent, QModelIndex, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTreeView
 
-from annotator.formats.names import place_of
+from annotator.file_names import place_of
+from annotator.storage.paths import is_side_file
+from annotator.study.scan import Surveyed, files_to_open
+from annotator.study.status import standing_of
 from annotator.ui.focus import ENTER_KEYS, claim
 from annotator.ui.study.table import COLUMNS, DOUBT, StudyTable
 from annotator.ui.window import Window
-from annotator.workflow.keeping.places import is_side_file
-from annotator.workflow.study.standing import standing_of
-from annotator.workflow.study.survey import Surveyed, files_to_open
 
 FOLLOWING_MS = 400
 

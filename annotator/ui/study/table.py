@@ -7,12 +7,12 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
 
-from annotator.formats.names import natural_order
-from annotator.model.clock import clock
+from annotator.file_names import natural_order
+from annotator.model.spans import clock
+from annotator.study.scan import Surveyed
+from annotator.study.status import Status
 from annotator.ui import theme
 from annotator.ui.wording import tooltip
-from annotator.workflow.study.standing import Status
-from annotator.workflow.study.survey import Surveyed
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
@@ -32,7 +32,7 @@ def _share(fraction: float | None, decimals: int) -> str:
 
 
 def _remarks(row: Surveyed) -> list[str]:
-    return [*row.standing.warnings, *map(str, row.findings)]
+    return [*row.standing.warnings, *map(str, row.issues)]
 
 
 COLUMNS = (

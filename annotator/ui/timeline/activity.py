@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from annotator.diarization.merge import Detection
 from annotator.model.annotation import Annotation
 from annotator.ui.theme import mix
 from annotator.ui.timeline.rows import CENTRE, Frame, Row
-from annotator.workflow.detection import Detection
 
 
 class ActivityRow(Row):

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QRectF
 
-from annotator.model.clock import clock
-from annotator.model.spans import Span, Spans
+from annotator.model.spans import Span, Spans, clock
 
 GUTTER = 168
 """The width of the rows' headings, left of the time axis."""

@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
+from annotator.diarization.merge import Detection
 from annotator.model import spans
 from annotator.model.annotation import Kind
 from annotator.ui.colouring import code_colours, lane_colours
@@ -16,7 +17,6 @@ from annotator.ui.timeline.spectrogram import SpectrogramRow
 from annotator.ui.timeline.tile_store import Tiles
 from annotator.ui.timeline.waves import Voices, wave_rows
 from annotator.ui.workspace import Workspace
-from annotator.workflow.detection import Detection
 
 SPECTROGRAM, ACTIVITY, EVERY_CHANNEL = "spectrogram", "activity", "every channel"
 

@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QFrame, QLineEdit, QSizePolicy
 
 from annotator.model.annotation import Kind
-from annotator.model.clock import clock
 from annotator.model.edits import segments
 from annotator.model.edits.segments import Pick
+from annotator.model.spans import clock
 from annotator.ui.controls import label, row
 from annotator.ui.focus import TAB_PLAYS
 from annotator.ui.standing import standing

@@ -9,7 +9,7 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
 from annotator.model import spans
 from annotator.model.annotation import SPEECH, Kind, Segment, Tier
-from annotator.model.clock import clock
+from annotator.model.spans import clock
 from annotator.ui.standing import standing
 from annotator.ui.theme import LIGHT, mix
 from annotator.ui.timeline.axis import GUTTER

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.model import spans
 from annotator.model.annotation import SPEECH, Annotation, Kind
-from annotator.model.clock import clock
+from annotator.model.spans import clock
 from annotator.ui import theme
 from annotator.ui.colouring import lane_colours
 from annotator.ui.standing import standing

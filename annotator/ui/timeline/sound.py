@@ -3,8 +3,8 @@
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from annotator.audio.peaks import Peaks, outline
 from annotator.audio.source import Samples
-from annotator.audio.summary import Summary, outline
 from annotator.errors import AnnotatorError
 from annotator.model.spans import Span
 from annotator.ui.jobs import Jobs
@@ -23,7 +23,7 @@ class Sound(QObject):
     def __init__(self, workspace: Workspace, jobs: Jobs) -> None:
         super().__init__(workspace)
         self._workspace, self._jobs = workspace, jobs
-        self.summary: Summary | None = None
+        self.summary: Peaks | None = None
         self._close_up: tuple[Span, Samples] | None = None
         self._reading = False
         self._shown_fraction = 0.0
@@ -67,7 +67,7 @@ class Sound(QObject):
         self.grew.emit()
 
     def _summarise(self) -> None:
-        self.summary = Summary(self._workspace.recording)
+        self.summary = Peaks(self._workspace.recording)
         self._shown_fraction = 0.0
         self._timer.start(FIRST_REFRESH_MS)
         self._jobs.start(

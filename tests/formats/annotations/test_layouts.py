@@ -3,9 +3,9 @@ from pympi.Elan import Eaf
 
 from annotator.errors import AnnotatorError
 from annotator.formats.annotations import AmbiguousLayout, read_annotation
-from annotator.formats.layout.choices import Layout
-from annotator.formats.source import Source, SourceTier
+from annotator.formats.raw_annotation import RawAnnotation, RawTier
 from annotator.formats.textgrid import textgrid_text
+from annotator.formats.tier_mapping.layout import Layout
 from annotator.model.annotation import Kind, Segment
 
 
@@ -15,13 +15,11 @@ def grid(tmp_path):
 
     def write(*tiers, stem="visit"):
         made = [
-            SourceTier(
-                name, tuple(Segment(i, i + 1, t) for i, t in enumerate(labels.split("|")) if t)
-            )
+            RawTier(name, tuple(Segment(i, i + 1, t) for i, t in enumerate(labels.split("|")) if t))
             for name, labels in tiers
         ]
         path = tmp_path / f"{stem}.TextGrid"
-        path.write_text(textgrid_text(Source.around(made)), encoding="utf-8")
+        path.write_text(textgrid_text(RawAnnotation.around(made)), encoding="utf-8")
         return path
 
     return write

@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 
 from annotator.errors import AnnotatorError
-from annotator.formats.annotations import holds, read_annotation, write_annotation
-from annotator.formats.layout.choices import Layout
+from annotator.formats.annotations import file_matches, read_annotation, write_annotation
+from annotator.formats.tier_mapping.layout import Layout
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
 
 OUTSIDE = Path(__file__).parents[4] / "shared" / "data" / "annotations"
@@ -35,8 +35,8 @@ def test_every_kind_comes_back(every_kind, tmp_path, suffix):
         np.testing.assert_allclose(found[tier.name].spans, tier.spans, atol=5e-4)
         texts = [s.text.replace("\n", " ") if suffix == ".txt" else s.text for s in tier.segments]
         assert [segment.text for segment in found[tier.name].segments] == texts
-    assert holds(path, every_kind)
-    assert not holds(path, every_kind.with_tier(0, Tier("Dr. Müller")))
+    assert file_matches(path, every_kind)
+    assert not file_matches(path, every_kind.with_tier(0, Tier("Dr. Müller")))
 
 
 def test_csv_keeps_formulas_as_text(every_kind, tmp_path):
@@ -53,8 +53,8 @@ def test_rttm_names_stay_distinct_without_spaces(tmp_path):
     assert lines[0] == "SPEAKER visit_1 1 0.000 0.250 <NA> <NA> A_B <NA> <NA>"
     assert {len(line.split()) for line in lines} == {10}
     assert len(read_annotation(path).speakers) == 4
-    assert holds(path, Annotation(9.0, tiers))
-    assert not holds(path, Annotation(9.0, tiers[:3]))
+    assert file_matches(path, Annotation(9.0, tiers))
+    assert not file_matches(path, Annotation(9.0, tiers[:3]))
 
 
 def test_rttm_as_other_programs_write_it(read):

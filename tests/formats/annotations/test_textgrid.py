@@ -8,12 +8,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.errors import AnnotatorError
-from annotator.formats.annotations import holds, read_annotation, read_source, write_annotation
-from annotator.formats.layout.choices import Layout
-from annotator.formats.layout.outgoing import lay_out
+from annotator.formats.annotations import (
+    file_matches,
+    read_annotation,
+    read_source,
+    write_annotation,
+)
 from annotator.formats.textgrid import _read_by_praat
+from annotator.formats.tier_mapping.layout import Layout
+from annotator.formats.tier_mapping.outgoing import lay_out
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
-from annotator.workflow.converting import convert
+from annotator.workflow.convert import convert
 
 OUTSIDE = Path(__file__).parents[4] / "shared" / "data" / "annotations"
 SAVES = ["text file", "short text file", "binary file", "chronological text file"]
@@ -31,15 +36,15 @@ def test_every_kind_comes_back_from_praat(every_kind, praat, tmp_path, how, enco
     write_annotation(every_kind, path)
     praat(resave(how, f'Text writing preferences: "{encoding}"\nselectObject: 1'))
     assert read_annotation(path) == every_kind
-    assert holds(path, every_kind)
+    assert file_matches(path, every_kind)
 
 
 def test_a_correction_in_praat_is_noticed(every_kind, praat, tmp_path):
     path = tmp_path / "a.TextGrid"
-    assert not holds(path, every_kind)
+    assert not file_matches(path, every_kind)
     write_annotation(every_kind, path)
     praat(resave("text file", "Insert boundary: 1, 1.0"))
-    assert not holds(path, every_kind)
+    assert not file_matches(path, every_kind)
 
 
 def test_speakers_have_plain_names_and_labelled_speech(praat, tmp_path):

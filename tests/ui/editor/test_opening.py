@@ -16,7 +16,7 @@ from annotator.formats.session_file import read_session
 from annotator.model.annotation import Kind
 from annotator.ui import preferences, system_libraries
 from annotator.ui.panels.recording import RecordingPanel
-from annotator.workflow import diarizing
+from annotator.workflow import diarize
 from annotator.workflow.demo import RECORDING
 
 
@@ -91,7 +91,7 @@ def test_the_window_works_during_diarization_which_can_be_cancelled(
             progress(0.5, "Listening")
 
     with monkeypatch.context() as patch:
-        patch.setattr(diarizing, "detect", endless)
+        patch.setattr(diarize, "detect", endless)
         newcomer.window.open([speech])
         qtbot.waitUntil(began.is_set)
         newcomer.drag(2, 4)

@@ -6,16 +6,16 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTextBrowser
 
+from annotator.diarization.merge import Detection
 from annotator.model.annotation import Annotation, Segment, Tier
-from annotator.model.clock import clock
 from annotator.model.edits import lanes
+from annotator.model.spans import clock
 from annotator.ui import theme
 from annotator.ui.menus.help import key_list
 from annotator.ui.panels.segment_list import SegmentList
 from annotator.ui.panels.segment_model import SURE
 from annotator.ui.timeline.contents import ACTIVITY
 from annotator.ui.timeline.tiles import analyse_tile
-from annotator.workflow.detection import Detection
 
 
 def colour_at(hand, time_s, lane=None):

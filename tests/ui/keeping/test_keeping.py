@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 from annotator.formats.session_file import read_session, write_session
 from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.session import Session
-from annotator.workflow.keeping.identity import describe
-from annotator.workflow.keeping.places import user_data_folder
+from annotator.storage.identity import describe
+from annotator.storage.paths import user_data_folder
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QFileDialog, QPushButton
 from annotator.formats.session_file import session_path, write_session
 from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.session import Diarization, Session
+from annotator.storage.identity import describe
 from annotator.ui import preferences
 from annotator.ui.insights.settings_dialog import SettingsDialog
 from annotator.ui.study.panel import RUN, STOP, StudyPanel
-from annotator.workflow.keeping.identity import describe
 
 LEFT = Qt.MouseButton.LeftButton
 

@@ -10,10 +10,10 @@ import soundfile
 from annotator.errors import Cancelled
 from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.session import Session
-from annotator.workflow.keeping import places
-from annotator.workflow.keeping.finding import open_work
-from annotator.workflow.keeping.identity import describe
-from annotator.workflow.keeping.places import user_data_folder
+from annotator.storage import paths as places
+from annotator.storage.identity import describe
+from annotator.storage.paths import user_data_folder
+from annotator.workflow.open_session import open_work
 
 
 class Desk:

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from annotator.errors import AnnotatorError, Cancelled
-from annotator.workflow.keeping.questions import Choice
+from annotator.workflow.questions import Choice
 
 
 def test_work_opens_from_the_recording_or_the_session_file(desk, wav, stored):

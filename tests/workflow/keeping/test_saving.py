@@ -13,14 +13,14 @@ import pytest
 from annotator.errors import AnnotatorError
 from annotator.formats.session_file import write_session
 from annotator.model.annotation import Annotation
-from annotator.workflow.keeping import autosave
-from annotator.workflow.keeping.autosave import Autosave
-from annotator.workflow.keeping.corrections import files_elsewhere
-from annotator.workflow.keeping.finding import open_work
-from annotator.workflow.keeping.identity import kept_file_for
-from annotator.workflow.keeping.places import places_of
-from annotator.workflow.keeping.questions import Choice
-from annotator.workflow.keeping.store import save_elsewhere
+from annotator.storage import autosave
+from annotator.storage.autosave import Autosave
+from annotator.storage.identity import kept_file_for
+from annotator.storage.locate import files_elsewhere
+from annotator.storage.paths import places_of
+from annotator.storage.store import save_elsewhere
+from annotator.workflow.open_session import open_work
+from annotator.workflow.questions import Choice
 
 
 def test_no_file_appears_before_there_is_something_to_keep(desk, wav):

@@ -1,0 +1,100 @@
+"""Comparing two annotations of one recording."""
+
+from dataclasses import dataclass, field
+
+from annotator.agreement import coverage
+from annotator.agreement.figures import Agreement
+from annotator.agreement.scoring import score
+from annotator.errors import AnnotatorError
+from annotator.model import spans
+from annotator.model.annotation import Annotation, Kind
+from annotator.model.spans import Span, Spans, clock
+
+USUAL_COLLAR_S = 0.25
+LONGEST_COLLAR_S = 10.0
+
+Voices = dict[str, dict[str, float | None]]
+"""Each speaker's measures, by the speaker's name and the column's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scoring:
+    collar_s: float = 0.0
+    """The time ignored on each side of each of the reference's boundaries."""
+    annotated_only: bool = False
+    ranges: tuple[Span, ...] = ()
+    """If there are any, only these are scored."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.collar_s <= LONGEST_COLLAR_S:
+            raise AnnotatorError(f"The collar must be from 0 to {LONGEST_COLLAR_S:g} seconds.")
+        if not all(start_s < end_s for start_s, end_s in self.ranges):
+            raise AnnotatorError("A range must end after it starts.")
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    agreement: Agreement
+    """Without a collar, and with the chosen one or else the usual one."""
+    scoring: Scoring
+    scored: Spans = field(default_factory=spans.union)
+    partial: str = ""
+    """Says so if an annotation seems to cover only a part of what was scored."""
+    notes: tuple[str, ...] = ()
+    voices: tuple[Voices, Voices] | None = None
+    """By the reference and by the other annotation, if the recording was measured."""
+
+    @property
+    def remarks(self) -> list[str]:
+        return [remark for remark in (self.partial, *self.notes) if remark]
+
+
+def compare(reference: Annotation, other: Annotation, scoring: Scoring | None = None) -> Comparison:
+    """Score `other` against `reference`, leaving out what either of them excludes."""
+    scoring = scoring or Scoring()
+    chosen = coverage.whole(reference, other)
+    if scoring.annotated_only:
+        chosen = coverage.annotated_by_both(reference, other)
+    if scoring.ranges:
+        chosen = spans.intersect(chosen, spans.union(scoring.ranges))
+    scored = spans.subtract(chosen, coverage.excluded(reference, other))
+    agreement = score(reference, other, scored, scoring.collar_s or USUAL_COLLAR_S)
+    if not agreement.errors.speech_s:
+        where = " in the time that is scored" * any(t.segments for t in reference.speakers)
+        raise AnnotatorError(f"The reference has no speaker's speech{where} to compare with.")
+
+    sides = {"reference": (reference, other), "other annotation": (other, reference)}
+    partial = [
+        f"The {side} seems to cover only {describe(coverage.annotated(annotation))}."
+        for side, (annotation, counterpart) in sides.items()
+        if coverage.looks_partial(annotation, counterpart, scored)
+    ]
+    notes = _about_speakers(agreement)
+    if excluded_s := spans.total_s(chosen) - spans.total_s(scored):
+        notes.append(f"{excluded_s:.1f} s are marked as excluded, and are not scored.")
+    for side, (annotation, _) in sides.items():
+        unassigned = annotation.time_of(Kind.UNASSIGNED)
+        if unassigned_s := spans.total_s(spans.intersect(unassigned, scored)):
+            notes.append(
+                f"{unassigned_s:.1f} s of the {side} have no speaker, and count as silence."
+            )
+    return Comparison(agreement, scoring, scored, " ".join(partial), tuple(notes))
+
+
+def describe(time: Spans) -> str:
+    """The first few ranges, in minutes and seconds."""
+    shown = [f"{clock(max(start_s, 0))}–{clock(max(end_s, 0))}" for start_s, end_s in time[:4]]
+    return ", ".join(shown) + (f" and {len(time) - 4} more" if len(time) > 4 else "")
+
+
+def _about_speakers(agreement: Agreement) -> list[str]:
+    """Speakers are matched by their speech, so swapped roles would otherwise score perfectly."""
+    known = {speaker.reference.casefold() for speaker in agreement.speakers if speaker.reference}
+    return [
+        f"The reference's “{speaker.reference}” is called “{speaker.other}” in the other "
+        "annotation, which is another speaker's name in the reference."
+        for speaker in agreement.speakers
+        if speaker.reference
+        and speaker.other
+        and speaker.other.casefold() in known - {speaker.reference.casefold()}
+    ]

@@ -1,0 +1,58 @@
+"""Settling a disagreement: making the session say, for a stretch of time, what one side says."""
+
+from dataclasses import replace
+
+from annotator.agreement import coverage
+from annotator.agreement.overlay import Overlay
+from annotator.model import spans
+from annotator.model.annotation import Annotation, Kind, Tier
+from annotator.model.edits import lanes, segments, splicing
+from annotator.model.spans import Span
+
+_REACH_S = 1e-6
+"""Added speech reaches this far into a segment that it touches, which joins the two."""
+
+
+def adopt(annotation: Annotation, side: Annotation, span: Span) -> Annotation:
+    """The speakers' lanes as `side` has them within the span, checked.
+
+    A speaker who is new gets a lane. With the annotation itself as the side, this confirms it.
+    """
+    for ours, theirs in Overlay.of(annotation, side, coverage.whole(annotation, side)).pairs:
+        source = Tier("") if theirs is None else side.speakers[theirs]
+        if ours is None:
+            if not splicing.within(source, span):
+                continue
+            annotation, ours = _with_speaker(annotation, source.name), -1
+        annotation = _copied(
+            annotation, lanes.lanes_of(annotation, Kind.SPEAKER)[ours], source, span
+        )
+    return annotation
+
+
+def _with_speaker(annotation: Annotation, name: str) -> Annotation:
+    taken = name.casefold() in {tier.name.casefold() for tier in annotation.speakers}
+    annotation = lanes.add_speaker(annotation)
+    lane = lanes.lanes_of(annotation, Kind.SPEAKER)[-1]
+    return annotation if taken else lanes.rename(annotation, {lane: name})
+
+
+def _copied(annotation: Annotation, lane: int, source: Tier, span: Span) -> Annotation:
+    window = spans.as_spans(span)
+    wanted = spans.intersect(source.spans, window)
+    present = spans.intersect(annotation.tiers[lane].spans, window)
+    texts = {(s.start_s, s.end_s): s.text for s in splicing.cut(source, span)[1]}
+    for start_s, end_s in spans.subtract(present, wanted).tolist():
+        annotation = segments.erase(annotation, lane, (start_s, end_s))
+    for start_s, end_s in spans.subtract(wanted, present).tolist():
+        reach = (start_s - _REACH_S, end_s + _REACH_S)
+        before, after = spans.contains(annotation.tiers[lane].spans, reach)
+        added = (reach[0] if before else start_s, reach[1] if after else end_s)
+        text = "" if before or after else texts.get(added, "")
+        annotation = segments.add(annotation, lane, added, text)
+
+    kept = [(lane, index) for index in splicing.within(annotation.tiers[lane], span)]
+    annotation = segments.check(annotation, kept)
+    tier = annotation.tiers[lane]
+    rejected = spans.union(tier.rejected, spans.subtract(window, wanted))
+    return annotation.with_tier(lane, replace(tier, rejected=splicing.as_tuples(rejected)))

@@ -1,0 +1,1 @@
+"""Reading audio and video files: a reader for each family of formats."""

@@ -1,1 +1,0 @@
-"""Audio files: one reader for each kind, chosen by `choosing.open_file`."""

@@ -1,1 +1,0 @@
-"""The measurements behind the recording check."""

@@ -1,0 +1,1 @@
+"""The recording check: which channels are usable, and what will hurt the result."""

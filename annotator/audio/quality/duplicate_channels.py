@@ -1,0 +1,109 @@
+"""Telling a copy or a mixdown from a microphone of its own.
+
+Correlation cannot do it: two microphones a centimetre apart are more alike than two copies after
+a lossy codec. But a codec's noise averages out over a patch of time and frequency, whereas
+distance leaves a difference of phase, and direction a difference of level that changes with the
+speaker.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotator.audio.quality.excerpts import TINY, Survey
+
+BANDS = 9
+COPY_PHASE = 0.012
+"""The mean squared sine of the phase difference. Microphones 1 cm apart give twice this."""
+COPY_LEVEL_DB = 3.0
+COPY_COHERENCE = 0.99
+ALIKE_PHASE = 0.05
+ALIKE_LEVEL_DB = 5.0
+HOT_PEAK = 0.7
+"""Above this a limiter may be at work, which changes a copy's level."""
+MIXDOWN_RESIDUE = 0.005
+
+
+@dataclass(frozen=True)
+class Difference:
+    phase: float
+    level_db: float
+    """How far the difference in level ever moves from its usual value."""
+    coherence: float
+    """Near 1 where one fixed filter or delay turns one channel into the other, noise and all."""
+
+    @property
+    def is_copy(self) -> bool:
+        scaled = self.phase < COPY_PHASE and self.level_db < COPY_LEVEL_DB
+        return scaled or self.coherence > COPY_COHERENCE
+
+    @property
+    def is_slight(self) -> bool:
+        return self.phase < ALIKE_PHASE and self.level_db < ALIKE_LEVEL_DB
+
+
+class Likeness:
+    """Compares the channels of a survey, which are given by their rows."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._hot = (survey.clipped > 0) | (survey.peaks > HOT_PEAK)
+        self._power = survey.power.mean(axis=2, dtype=np.float64) + TINY
+        self._noise = 10 ** (survey.noise_db / 10)
+        gains = (10 ** (-survey.speech_db / 20) * ~survey.dead).astype(np.float32)
+        spectra = survey.spectra * gains[:, None, None, None]
+        channels, excerpts, frames, _ = spectra.shape
+        power = np.square(np.abs(spectra)).sum(axis=0)
+        patch_power = power.reshape(excerpts, frames, BANDS, -1).sum(axis=(1, 3))
+        self._loud = patch_power >= np.quantile(patch_power, 0.6, axis=0)
+
+        # Each point weighs about the same, so that one harmonic does not speak for a patch.
+        spectra /= np.sqrt(power + 0.3 * power.mean(axis=1, keepdims=True) + TINY)
+        patches = spectra.reshape(channels, excerpts, frames, BANDS, -1).transpose(1, 3, 0, 2, 4)
+        self._by_patch = _covariances(patches.reshape(excerpts, BANDS, channels, -1))
+        self._by_bin = _covariances(
+            spectra.reshape(channels, excerpts * frames, -1).transpose(2, 0, 1)
+        )
+
+    def difference(self, one: int, other: int) -> Difference:
+        patches = _coherency(self._by_patch, one, other)
+        loud = patches[self._loud]
+        shared = np.sum(np.abs(loud) ** 2)
+        phase = np.sum(loud.imag**2) / shared if shared > 0.01 * loud.size else 1
+
+        coherence = np.median(np.abs(_coherency(self._by_bin, one, other)) ** 2)
+        return Difference(float(phase), self._level_change_db(one, other), float(coherence))
+
+    def _level_change_db(self, one: int, other: int) -> float:
+        cool = ~(self._hot[one] | self._hot[other])
+        if not cool.any():
+            return 0
+        power, noise = self._power[[one, other]][:, cool], self._noise[[one, other]]
+        loudest = np.argsort(power.prod(axis=0))[-max(cool.sum() // 4, 1) :]
+        gain = np.median(power[0, loudest] / power[1, loudest])
+        floor = 20 * max(noise[0], gain * noise[1])  # so that noise alone makes no difference
+        return float(np.abs(10 * np.log10((power[0] + floor) / (gain * power[1] + floor))).max())
+
+    def is_mixdown(self, row: int, others: list[int]) -> bool:
+        """Whether a channel is a sum of others. A microphone would be a difference of them."""
+        cool = ~self._hot[row] if not self._hot[row].all() else slice(None)
+        upper = self._by_patch[cool, BANDS // 2 :]  # where an array's neighbours differ most
+        covariance = upper.real.sum(axis=(0, 1), dtype=np.float64)
+        while len(others) > 1:
+            shared = covariance[others, row]
+            weights = np.linalg.lstsq(covariance[np.ix_(others, others)], shared, rcond=1e-5)[0]
+            if weights.min() >= 0:
+                return bool(weights @ shared > (1 - MIXDOWN_RESIDUE) * covariance[row, row])
+            others = [other for other in others if other != others[weights.argmin()]]
+        return False
+
+
+def _covariances(points: NDArray[np.complex64]) -> NDArray[np.complex64]:
+    """From (..., channels, points) to (..., channels, channels)."""
+    points = np.ascontiguousarray(points)
+    return points @ points.conj().swapaxes(-1, -2)
+
+
+def _coherency(covariances: NDArray[np.complex64], one: int, other: int) -> NDArray[np.complex64]:
+    power = covariances[..., one, one].real * covariances[..., other, other].real
+    return np.asarray(covariances[..., one, other] / np.sqrt(power + TINY))

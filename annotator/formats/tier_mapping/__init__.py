@@ -1,0 +1,1 @@
+"""Deciding what the tiers of an annotation file mean."""

@@ -1,1 +1,0 @@
-"""How far two annotations of one recording agree about who spoke when."""

@@ -1,0 +1,1 @@
+"""Where the work on a recording is kept: identifying it, locating it and saving it."""

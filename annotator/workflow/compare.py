@@ -1,0 +1,185 @@
+"""Comparing annotation files: one pair, or two folders pair by pair."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from annotator.agreement.comparison import Comparison, Scoring, compare
+from annotator.agreement.figures import pool
+from annotator.agreement.report import Figures, figures
+from annotator.errors import AnnotatorError, Cancelled
+from annotator.formats import annotations
+from annotator.formats.annotations import SESSION, AmbiguousLayout, format_of
+from annotator.formats.raw_annotation import OpenQuestion
+from annotator.formats.reading import read_bytes
+from annotator.formats.session_file import read_session
+from annotator.formats.table_files import write_csv
+from annotator.formats.tier_mapping.layout import Layout
+from annotator.formats.times import UnknownUnit
+from annotator.model.annotation import Annotation
+from annotator.progress import Progress, part, silent
+from annotator.workflow.pairing import files_to_read, pair_up
+
+POOLED = "(pooled)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    layout: Layout = field(default_factory=Layout)
+    """The reference's. Its `recording_id` holds for both."""
+    other_layout: Layout = field(default_factory=Layout)
+    automatic: bool = False
+    """The other annotation is a session's automatic result, as it was before any correction."""
+    prefer: str = ""
+    """The extension to read where a folder holds an annotation in several formats."""
+
+
+@dataclass(frozen=True)
+class FolderComparison:
+    pairs: dict[str, Comparison]
+    files: dict[str, tuple[list[Path], list[Path]]]
+    failed: dict[str, str]
+    unpaired: list[Path]
+
+    @property
+    def pooled(self) -> Comparison:
+        found = list(self.pairs.values())
+        return Comparison(pool([each.agreement for each in found]), found[0].scoring)
+
+    @property
+    def rows(self) -> dict[str, Comparison]:
+        return self.pairs | {POOLED: self.pooled}
+
+
+def read_pair(
+    reference: Sequence[Path], other: Sequence[Path], reading: Reading, *, strict: bool = True
+) -> tuple[Annotation, Annotation]:
+    """Unless `strict`, a layout may mention tiers and labels that only other recordings have."""
+
+    def read(paths: Sequence[Path], layout: Layout, counterpart: Path) -> Annotation:
+        wanted = reading.layout.recording_id or annotations.annotation_stem(counterpart)
+        tiers = annotations.read_tiers(paths, layout.for_recording(wanted), strict=strict)
+        return tiers.annotation(need_speakers=True)
+
+    ours = read(reference, reading.layout, other[0])
+    if reading.automatic:
+        return ours, _automatic_result(other[0])
+    try:
+        return ours, read(other, reading.other_layout, reference[0])
+    except (AmbiguousLayout, OpenQuestion) as error:
+        if "--recording-id" not in str(error):
+            error.args = (f"{error} For this file, the options start with --other-.",)
+        raise
+
+
+def compare_as_read(pair: tuple[Annotation, Annotation], scoring: Scoring | None) -> Comparison:
+    """Corrections in a session file must not pass for the accuracy of the automatic result."""
+    comparison = compare(*pair, scoring)
+    if any(segment.checked for tier in pair[1].speakers for segment in tier.segments):
+        note = "The other annotation includes a person's corrections."
+        return replace(comparison, notes=(*comparison.notes, note))
+    return comparison
+
+
+Measuring = Callable[[str, Comparison, tuple[Annotation, Annotation], Progress], Comparison]
+"""Adds the vocal measures to the comparison of the recording of that name."""
+
+
+def compare_folders(
+    reference: Path,
+    other: Path,
+    scoring: Scoring | None = None,
+    *,
+    reading: Reading | None = None,
+    measuring: Measuring | None = None,
+    asking: bool = False,
+    progress: Progress = silent,
+) -> FolderComparison:
+    """Every pair that can be compared. The rest are listed, unless no pair at all can be.
+
+    When `asking`, it stops at the first file about which a person could answer for its folder.
+    """
+    reading = reading or Reading()
+    pairing = pair_up(reference, other)
+    result = FolderComparison({}, {}, {}, pairing.unpaired)
+    for index, (name, (ours, theirs)) in enumerate(pairing.pairs.items()):
+        step = part(progress, index / len(pairing.pairs), (index + 1) / len(pairing.pairs))
+        step(0.0, "Comparing")
+        try:
+            files = (
+                files_to_read(ours, reading.prefer),
+                files_to_read(theirs, SESSION.suffixes[0] if reading.automatic else reading.prefer),
+            )
+            pair = read_pair(*files, reading, strict=len(pairing.pairs) == 1)
+            comparison = compare_as_read(pair, scoring)
+            result.pairs[name] = (
+                measuring(name, comparison, pair, step) if measuring else comparison
+            )
+            result.files[name] = files
+        except Cancelled:
+            raise
+        except AnnotatorError as error:
+            if asking and isinstance(error, AmbiguousLayout | UnknownUnit):
+                raise
+            result.failed[name] = str(error)
+    if not result.pairs:
+        name, problem = next(iter(result.failed.items()))
+        raise AnnotatorError(f"No pair could be compared. {name}: {problem}")
+    return result
+
+
+def _automatic_result(path: Path) -> Annotation:
+    diarization = read_session(path).diarization if format_of(path) is SESSION else None
+    if diarization is None:
+        raise AnnotatorError(f"{path} is not a session file with an automatic result.")
+    return diarization.annotation
+
+
+def require_replaceable(path: Path) -> None:
+    """Earlier figures may be written over. Anything else may be an annotation."""
+    if path.suffix.lower() != ".csv":
+        raise AnnotatorError(f"The figures are written as CSV, so {path} must end in .csv.")
+    if path.exists() and b"recording,row," not in read_bytes(path)[:20]:
+        raise AnnotatorError(f"{path} exists and holds something else. Choose another name.")
+
+
+def write_figures(comparisons: Mapping[str, Comparison], path: Path) -> None:
+    """A row for each recording, followed by a row for each of its speakers."""
+    rows: list[Figures] = []
+    for name, comparison in comparisons.items():
+        found = figures(comparison)
+        rows.append(
+            {
+                "recording": name,
+                "row": "recording",
+                "speaker_reference": None,
+                "speaker_other": None,
+            }
+            | found["without_collar"]
+            | _flat({key: found[key] for key in _RECORDING_KEYS})
+            | {"notes": " ".join(found["notes"])}
+        )
+        rows += [
+            {"recording": name, "row": "speaker"}
+            | _flat({"speaker": {key: each[key] for key in each if key != "measures"}})
+            | _flat(each["measures"])
+            for each in found["speakers"]
+        ]
+    header = [key for key in dict.fromkeys(key for row in rows for key in row) if key != "collar_s"]
+    write_csv(path, header, ([_cell(row.get(key)) for key in header] for row in rows))
+
+
+_RECORDING_KEYS = ("with_collar", "kappa", "overlap", "boundaries", "scored_s")
+
+
+def _flat(nested: Figures) -> Figures:
+    flat: Figures = {}
+    for key, value in nested.items():
+        flat |= (
+            {f"{key}_{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
+        )
+    return flat
+
+
+def _cell(value: object) -> object:
+    return round(value, 6) if isinstance(value, float) else value

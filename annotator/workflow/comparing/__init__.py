@@ -1,1 +1,0 @@
-"""Comparing annotations: two of one recording, or two folders of them."""

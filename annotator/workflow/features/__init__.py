@@ -1,1 +1,0 @@
-"""The feature tables: measuring them on all cores, and writing them."""

@@ -1,1 +1,0 @@
-"""Keeping the window's work: finding a session, holding it, and saving every change."""
