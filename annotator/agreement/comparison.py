@@ -1,10 +1,9 @@
-"""Comparing two annotations of one recording."""
+"""Comparing two annotations of one recording: which time is scored, and what to warn of."""
 
 from dataclasses import dataclass, field
 
 from annotator.agreement import coverage
-from annotator.agreement.figures import Agreement
-from annotator.agreement.scoring import score
+from annotator.agreement.metrics import Agreement, score
 from annotator.errors import AnnotatorError
 from annotator.model import spans
 from annotator.model.annotation import Annotation, Kind
@@ -13,12 +12,14 @@ from annotator.model.spans import Span, Spans, clock
 USUAL_COLLAR_S = 0.25
 LONGEST_COLLAR_S = 10.0
 
-Voices = dict[str, dict[str, float | None]]
+SpeakerMeasures = dict[str, dict[str, float | None]]
 """Each speaker's measures, by the speaker's name and the column's."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Scoring:
+    """Which time is scored."""
+
     collar_s: float = 0.0
     """The time ignored on each side of each of the reference's boundaries."""
     annotated_only: bool = False
@@ -35,14 +36,14 @@ class Scoring:
 @dataclass(frozen=True, eq=False)
 class Comparison:
     agreement: Agreement
-    """Without a collar, and with the chosen one or else the usual one."""
+    """The figures without a collar, and with the chosen one or else the usual one."""
     scoring: Scoring
     scored: Spans = field(default_factory=spans.union)
     partial: str = ""
-    """Says so if an annotation seems to cover only a part of what was scored."""
+    """A warning if an annotation seems to cover only a part of what was scored."""
     notes: tuple[str, ...] = ()
-    voices: tuple[Voices, Voices] | None = None
-    """By the reference and by the other annotation, if the recording was measured."""
+    voices: tuple[SpeakerMeasures, SpeakerMeasures] | None = None
+    """The vocal measures by the reference and by the other annotation, if they were measured."""
 
     @property
     def remarks(self) -> list[str]:
@@ -57,7 +58,8 @@ def compare(reference: Annotation, other: Annotation, scoring: Scoring | None = 
         chosen = coverage.annotated_by_both(reference, other)
     if scoring.ranges:
         chosen = spans.intersect(chosen, spans.union(scoring.ranges))
-    scored = spans.subtract(chosen, coverage.excluded(reference, other))
+    excluded = spans.union(reference.time_of(Kind.EXCLUDED), other.time_of(Kind.EXCLUDED))
+    scored = spans.subtract(chosen, excluded)
     agreement = score(reference, other, scored, scoring.collar_s or USUAL_COLLAR_S)
     if not agreement.errors.speech_s:
         where = " in the time that is scored" * any(t.segments for t in reference.speakers)
@@ -82,13 +84,13 @@ def compare(reference: Annotation, other: Annotation, scoring: Scoring | None = 
 
 
 def describe(time: Spans) -> str:
-    """The first few ranges, in minutes and seconds."""
+    """Write the first few ranges in minutes and seconds."""
     shown = [f"{clock(max(start_s, 0))}–{clock(max(end_s, 0))}" for start_s, end_s in time[:4]]
     return ", ".join(shown) + (f" and {len(time) - 4} more" if len(time) > 4 else "")
 
 
 def _about_speakers(agreement: Agreement) -> list[str]:
-    """Speakers are matched by their speech, so swapped roles would otherwise score perfectly."""
+    """Warn of crossed names. Speakers match by their speech, so swapped roles score perfectly."""
     known = {speaker.reference.casefold() for speaker in agreement.speakers if speaker.reference}
     return [
         f"The reference's “{speaker.reference}” is called “{speaker.other}” in the other "

@@ -11,20 +11,17 @@ _NOTICEABLE_SHARE = 0.05
 
 
 def whole(reference: Annotation, other: Annotation) -> Spans:
+    """Return the time axis that holds both annotations."""
     return spans.union([(min(reference.start_s, other.start_s), max(reference.end_s, other.end_s))])
 
 
-def excluded(*annotations: Annotation) -> Spans:
-    return spans.union(*(each.time_of(Kind.EXCLUDED) for each in annotations))
-
-
 def annotated(annotation: Annotation) -> Spans:
-    """From the first speech to the last, in each excerpt."""
+    """Return the time from the first speech to the last, in each annotated excerpt."""
     return spans.union(annotation.time_of(Kind.SPEAKER), bridge_s=LONGEST_SILENCE_S)
 
 
 def looks_partial(annotation: Annotation, counterpart: Annotation, scored: Spans) -> bool:
-    """Whether the counterpart has much scored speech outside what the annotation covers."""
+    """Return whether the counterpart has much scored speech outside what the annotation covers."""
     speech = spans.intersect(counterpart.time_of(Kind.SPEAKER), scored)
     covered = annotated(annotation)
     outside_s = spans.total_s(spans.subtract(speech, covered))
@@ -33,7 +30,7 @@ def looks_partial(annotation: Annotation, counterpart: Annotation, scored: Spans
 
 
 def annotated_by_both(reference: Annotation, other: Annotation) -> Spans:
-    """What the annotation that looks partial covers, or both if both do, or else the reference.
+    """Return the time that a partial annotation covers, or both if both are, or the reference.
 
     An automatic result that missed the first few words is not excused for it.
     """

@@ -93,6 +93,7 @@ class Overlay:
 
 
 def _assign(shared_s: NDArray[np.float64]) -> list[tuple[int, int]]:
+    """Match rows to columns for the largest sum, which is the linear assignment problem."""
     if not shared_s.size:
         return []
     favourites = shared_s.argmax(1).tolist()
@@ -118,7 +119,7 @@ class Difference(StrEnum):
 
 
 def disagreements(overlay: Overlay) -> tuple[Segment, ...]:
-    """In order of time, each with its `Difference` as its text."""
+    """Return the disagreements in order of time, each with its `Difference` as its text."""
     lacking, extra = overlay.surplus
     kinds = ((lacking > 0) + 2 * (extra > 0)) * overlay.scored
     changes = np.flatnonzero(np.diff(kinds, prepend=0, append=0))

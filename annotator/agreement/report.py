@@ -1,10 +1,10 @@
-"""A comparison as plain, nested values."""
+"""A comparison as nested values for JSON and CSV, and as tables of text for people."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from annotator.agreement.comparison import Comparison
-from annotator.agreement.figures import Detection, Errors, SpeakerMatch, ratio
+from annotator.agreement.metrics import Detection, Errors, SpeakerMatch, ratio
 
 VOICE_MEASURES = {
     "turns": ("Turns", 0),
@@ -22,7 +22,7 @@ Figures = dict[str, Any]
 
 
 def figures(comparison: Comparison) -> Figures:
-    """Rates are fractions. One that is undefined is None."""
+    """Return every figure. Rates are fractions, and None where they are undefined."""
     agreement, collar_s = comparison.agreement, comparison.scoring.collar_s
     return {
         **_errors(agreement.collared if collar_s else agreement.errors, collar_s),
@@ -102,6 +102,7 @@ _ERRORS = {
 
 
 def pair_tables(comparison: Comparison) -> list[TextTable]:
+    """Return the tables that describe one comparison."""
     found = figures(comparison)
     return [
         _error_table(found),
@@ -112,7 +113,7 @@ def pair_tables(comparison: Comparison) -> list[TextTable]:
 
 
 def folder_table(comparisons: Mapping[str, Comparison]) -> TextTable:
-    """A row for each comparison."""
+    """Return a table with a row for each comparison."""
     collar_s = next(iter(comparisons.values())).agreement.collar_s
     header = ["Recording", "Speech, s", *_ERRORS.values(), f"±{collar_s:g} s collar", "Kappa"]
     rows = [[*header, "Overlap F1", "Boundary", "Speakers"]]

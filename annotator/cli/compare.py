@@ -3,8 +3,7 @@
 import argparse
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from annotator.agreement import report
@@ -25,6 +24,7 @@ from annotator.workflow.compare import (
     require_replaceable,
     write_figures,
 )
+from annotator.workflow.compare_voices import measuring_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -151,15 +151,8 @@ def _folders(args: argparse.Namespace, scoring: Scoring, reading: Reading) -> No
         raise AnnotatorError(f"These pairs could not be compared, and are not pooled:{listing}")
 
 
-@contextmanager
-def _measuring(args: argparse.Namespace) -> Iterator[Measuring | None]:
-    if not args.recording:
-        yield None
-        return
-    from annotator.workflow.compare_voices import measuring_from
-
-    with measuring_from(args.recording, args.files) as measuring:
-        yield measuring
+def _measuring(args: argparse.Namespace) -> AbstractContextManager[Measuring | None]:
+    return measuring_from(args.recording, args.files) if args.recording else nullcontext()
 
 
 def _warnings(comparison: Comparison) -> list[str]:
@@ -180,6 +173,6 @@ def _aligned(table: report.TextTable, text_columns: tuple[int, ...] = (0,)) -> s
 
 
 def _show(*blocks: str) -> None:
-    """A redirected output on Windows cannot encode every name."""
+    """Print with `?` for what cannot be encoded, as in a redirected output on Windows."""
     encoding = sys.stdout.encoding or "utf-8"
     print("\n\n".join(blocks).encode(encoding, "replace").decode(encoding))

@@ -6,7 +6,7 @@ from annotator.formats.tier_mapping.layout import TIME_UNITS_S, Layout, split_na
 
 
 def add_layout(parser: argparse.ArgumentParser, second: str = "") -> None:
-    """Adds what `chosen_layout` reads. `second` names a command's second annotation."""
+    """Add the options that `chosen_layout` reads. `second` names a command's second annotation."""
     lead = f"--{second}-" if second else "--"
     group = parser.add_argument_group(
         f"tier layout of {second.upper()}" if second else "tier layout",

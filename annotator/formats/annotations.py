@@ -4,33 +4,51 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from annotator.errors import AnnotatorError
 from annotator.formats import audacity, elan, f4, rttm, segment_table, subtitles, textgrid, whisper
-from annotator.formats.raw_annotation import MAX_TIERS, MAX_TIME_S, RawAnnotation
+from annotator.formats.raw_annotation import MAX_TIERS, MAX_TIME_S, RawAnnotation, RawTier
 from annotator.formats.reading import read_bytes, read_text
-from annotator.formats.segment_columns import is_header
+from annotator.formats.segment_table import is_header
 from annotator.formats.session_file import SESSION_SUFFIX, is_session, read_session
-from annotator.formats.tier_mapping import vocabulary
-from annotator.formats.tier_mapping.files import join_files
-from annotator.formats.tier_mapping.layout import Layout, choose, layout_of, require_applicable
+from annotator.formats.textgrid import PraatioTextgrid
+from annotator.formats.tier_mapping.layout import (
+    Layout,
+    choose,
+    layout_of,
+    require_applicable,
+    with_remembered,
+)
 from annotator.formats.tier_mapping.layout_file import recall, remember
-from annotator.formats.tier_mapping.mapping import Role, Use, apply_mapping
-from annotator.formats.tier_mapping.outgoing import lay_out
+from annotator.formats.tier_mapping.mapping import Role, Use, apply_mapping, excluded_by
+from annotator.formats.tier_mapping.proposal import join_files
 from annotator.formats.times import UnknownUnit
-from annotator.model.annotation import Annotation
-from annotator.model.exclusion import Redacted
+from annotator.model import spans
+from annotator.model.annotation import Annotation, Kind, Tier, spans_of
+from annotator.model.exclusion import Redacted, redact
+from annotator.model.spans import Spans
 from annotator.safe_write import ESCAPE, write_text
+
+if TYPE_CHECKING:
+    from praatio.textgrid import Textgrid
 
 Paths = Path | str | Sequence[Path | str]
 """One file, or the files of an annotation that has a file per speaker."""
 _TIME = r"[\d:.,;]+"
 _ELAN_ROW = re.compile(rf"(?!{_TIME}\t|\\)([^\t]*\t){{1,2}}{_TIME}\t{_TIME}(\t|$)|({_TIME}\t){{3}}")
-"""It starts with its tier, or has a third time. A row of Audacity's does neither."""
+"""A row of ELAN's export starts with its tier, or has a third time. Audacity's does neither."""
+_FIX_TIER = "Use --speaker-tiers NAME,NAME, or --tier {}=speaker, speaker:NAME, codes or other"
+_FIX_POINTS = "Mark the ranges on an interval tier, or use --tier {}=points"
+_FIXES = {
+    Role.LABELS: "Use --tier {}=labels, speaker or codes, and --label LABEL=NAME "
+    "(NAME+NAME for two speakers, nothing for nobody)",
+    Role.EXCLUDED: "Name it “Excluded”, or use --tier {}=excluded, speaker, codes, notes or other",
+}
 
 
 class AmbiguousLayout(AnnotatorError):
-    """A person has to say which tiers hold the speakers."""
+    """A person has to say what a file's tiers are."""
 
     def __init__(self, message: str, tiers: "Tiers") -> None:
         super().__init__(message)
@@ -43,12 +61,11 @@ class Format:
     suffixes: tuple[str, ...]
     read: Callable[[Path, Layout], RawAnnotation]
     text: Callable[[RawAnnotation, str], str] | None = None
-    """Takes the tiers and the recording's name. None where the format is only read."""
-    lay_out: Callable[[Annotation], RawAnnotation] = RawAnnotation.of
+    """Makes a file's text from the tiers and the recording's name. None if it is only read."""
 
 
 def _read_plain_text(path: Path, layout: Layout) -> RawAnnotation:
-    """Many programs save as .txt, so the first lines tell which one did."""
+    """Read a .txt file in the format that its first lines show, since many programs save one."""
     text = read_text(path)
     lines = [line for line in text[:20_000].splitlines()[:100] if line.strip()]
     if any(map(subtitles.TIMING.match, lines)):
@@ -69,14 +86,8 @@ TEXTGRID = Format(
     (".TextGrid",),
     lambda path, _: textgrid.read_textgrid(path),
     lambda source, _: textgrid.textgrid_text(source),
-    lay_out,
 )
-ELAN = Format(
-    "ELAN",
-    (".eaf",),
-    elan.read_elan,
-    lambda source, _: elan.elan_text(source),
-)
+ELAN = Format("ELAN", (".eaf",), elan.read_elan, lambda source, _: elan.elan_text(source))
 RTTM = Format("RTTM", (".rttm",), rttm.read_rttm, rttm.rttm_text)
 CSV = Format(
     "CSV",
@@ -93,10 +104,11 @@ SUBTITLES = Format(
     "Subtitles", (".vtt", ".srt"), lambda path, _: subtitles.read_subtitles(read_text(path), path)
 )
 FORMATS = (SESSION, TEXTGRID, ELAN, RTTM, CSV, TABLE, AUDACITY, WHISPER, SUBTITLES)
-"""From the one that holds most to the one that holds least."""
+"""The formats, from the one that holds most to the one that holds least."""
 
 
 def format_of(path: Path, among: Sequence[Format] = FORMATS) -> Format:
+    """Return the format that a file's extension names. For .json, its content decides."""
     for each in among:
         if path.suffix.lower() in map(str.lower, each.suffixes):
             return WHISPER if each is SESSION and not is_session(path) else each
@@ -111,6 +123,7 @@ class Tiers:
     """The tiers as some files hold them, with what each is to be used as."""
 
     paths: tuple[Path, ...]
+    """Empty where the tiers come from a praatio Textgrid."""
     source: RawAnnotation
     uses: list[Use]
     layout: Layout
@@ -125,15 +138,13 @@ class Tiers:
         return replace(layout_of(self.source, self.uses), time_unit=self.layout.time_unit)
 
     def annotation(self, *, need_speakers: bool = False) -> Annotation:
-        """What the tiers amount to. Any doubt is refused, with the option that settles it."""
-        for number, use in enumerate(self.uses, 1):
-            if use.doubt:
-                raise self._ambiguous(number)
+        """Return the annotation, or refuse a doubt with the option that settles it."""
+        self._refuse_doubts(*Role)
         annotation = apply_mapping(self.source, self.uses)
         if need_speakers and not annotation.speakers and any(t.segments for t in annotation.tiers):
             names = ", ".join(f"“{tier.name}”" for tier in self.source.tiers[:20])
             raise AmbiguousLayout(
-                f"No tier of {self.paths[0]} says who speaks. It has {names}. Name the speakers' "
+                f"No tier of {self._name} says who speaks. It has {names}. Name the speakers' "
                 "tiers with --speaker-tiers NAME,NAME.",
                 self,
             )
@@ -141,91 +152,132 @@ class Tiers:
             remember(self.paths[0].parent, self.answers)
         return annotation
 
-    def _ambiguous(self, number: int) -> AnnotatorError:
-        tier, use = self.source.tiers[number - 1], self.uses[number - 1]
-        fix = (
-            f"Use --tier {number}=labels, speaker or codes, and --label LABEL=NAME "
-            "(NAME+NAME for two speakers, nothing for nobody)"
-            if use.role is Role.LABELS
-            else f"Use --speaker-tiers NAME,NAME, or --tier {number}=speaker, speaker:NAME, codes "
-            "or other"
-        )
-        return AmbiguousLayout(
-            f"Cannot tell what tier {number} (“{tier.name}”) of {self.paths[0]} is: {use.doubt}. "
-            f"{fix}. With --remember, the answer serves the whole folder.",
-            self,
-        )
+    def excluded_time(self) -> Spans:
+        """Return the excluded ranges. Only a doubt about those is refused."""
+        self._refuse_doubts(Role.EXCLUDED)
+        return self._excluded
+
+    @property
+    def _excluded(self) -> Spans:
+        return spans.union(*map(spans_of, map(excluded_by, self.source.tiers, self.uses)))
+
+    @property
+    def _name(self) -> str:
+        return str(self.paths[0]) if self.paths else "the Textgrid"
+
+    def _refuse_doubts(self, *roles: Role) -> None:
+        for number, (tier, use) in enumerate(zip(self.source.tiers, self.uses, strict=True), 1):
+            if use.doubt and use.role in roles:
+                fix = _FIX_POINTS if tier.kind is Kind.POINTS else _FIXES.get(use.role, _FIX_TIER)
+                raise AmbiguousLayout(
+                    f"Cannot tell what tier {number} (“{tier.name}”) of {self._name} is: "
+                    f"{self._discreet(use.doubt, tier)}. {fix.format(number)}."
+                    + " With --remember, the answer serves the whole folder."
+                    * bool(self.paths),
+                    self,
+                )
+
+    def _discreet(self, doubt: str, tier: RawTier) -> str:
+        """Take out of a doubt any label that it quotes from excluded time."""
+        everything = Annotation(0.0, (Tier(tier.name, Kind.OTHER, tier.segments),))
+        (visible,) = redact(everything, self._excluded).tiers
+        for label in tier.voices.keys() - map(tier.voice_of, visible.segments):
+            doubt = doubt.replace(f"“{label[:30]}”", "in an excluded range")
+        return doubt
 
 
 def read_annotation(
-    paths: Paths, *, layout: Layout | None = None, need_speakers: bool = False
+    paths: Paths | PraatioTextgrid, *, layout: Layout | None = None, need_speakers: bool = False
 ) -> Annotation:
-    """The annotation in a file, or in a file per speaker. An ambiguous layout is refused."""
-    files = as_paths(paths)
+    """Read a file, a file per speaker, or a praatio Textgrid. An ambiguous layout is refused."""
     layout = layout or Layout()
+    files = [] if isinstance(paths, PraatioTextgrid) else as_paths(paths)
     changed = layout.maps_tiers or layout.offset_s
     if len(files) == 1 and format_of(files[0]) is SESSION and not changed:
         return read_session(files[0]).annotation
-    return read_tiers(files, layout).annotation(need_speakers=need_speakers)
+    return read_tiers(files or paths, layout).annotation(need_speakers=need_speakers)
 
 
-def read_tiers(paths: Sequence[Path], layout: Layout, *, strict: bool = True) -> Tiers:
-    """The files' tiers, used as the layout says, or else as was answered for their folder.
+def excluded_time(path: Path) -> Spans:
+    """Return the ranges that a file marks as excluded, however unclear its speakers are.
+
+    Raises `AnnotatorError` if it cannot be read, or has a tier that may or may not mark them.
+    """
+    return read_tiers([path], Layout()).excluded_time()
+
+
+def read_tiers(paths: Paths | PraatioTextgrid, layout: Layout, *, strict: bool = True) -> Tiers:
+    """Read the tiers, and give each the use that the layout, the folder or the proposal has for it.
 
     Unless `strict`, the layout may mention tiers and labels that only other files have.
     """
-    earlier = recall(paths[0].parent)
-    try:
-        source = read_source(paths, layout)
-    except UnknownUnit:
-        if layout.time_unit or not earlier.time_unit:
-            raise
-        source = read_source(paths, replace(layout, time_unit=earlier.time_unit))
+    if isinstance(paths, PraatioTextgrid):
+        if layout.remember:
+            raise AnnotatorError("A Textgrid object has no folder to remember a layout in.")
+        files, earlier = [], Layout()
+        source = _shifted(_within_limits(textgrid.from_praatio(paths), "The Textgrid"), layout)
+    else:
+        files = as_paths(paths)
+        earlier = recall(files[0].parent)
+        try:
+            source = read_source(files, layout)
+        except UnknownUnit:
+            if layout.time_unit or not earlier.time_unit:
+                raise
+            source = read_source(files, replace(layout, time_unit=earlier.time_unit))
     require_applicable(layout if strict else Layout(speaker_tiers=layout.speaker_tiers), source)
-    unstated = {vocabulary.fold(tier.name) for tier in source.tiers if not tier.kind}
-    tiers = {
-        name: role for name, role in earlier.tiers.items() if vocabulary.fold(name) in unstated
-    }
-    decisions = layout if layout.maps_tiers else Layout(tiers=tiers, labels=earlier.labels)
-    return Tiers(tuple(paths), source, choose(source, decisions), layout)
+    uses = choose(source, with_remembered(layout, earlier, source))
+    return Tiers(tuple(files), source, uses, layout)
 
 
 def read_source(paths: Sequence[Path], layout: Layout | None = None) -> RawAnnotation:
-    """The tiers as the files hold them."""
+    """Read the tiers as the files hold them."""
     layout = layout or Layout()
-    sources = [format_of(path).read(path, layout) for path in paths]
-    for path, source in zip(paths, sources, strict=True):
-        if len(source.tiers) > MAX_TIERS:
-            raise AnnotatorError(f"{path} has more than {MAX_TIERS} tiers or speakers.")
-        if not max(-source.start_s, source.end_s) <= MAX_TIME_S:
-            raise AnnotatorError(f"{path} has times beyond {MAX_TIME_S:,.0f} seconds.")
-    joined, offset_s = join_files([path.stem for path in paths], sources), layout.offset_s
-    return joined.retimed(lambda time_s: time_s + offset_s) if offset_s else joined
+    sources = [_within_limits(format_of(path).read(path, layout), str(path)) for path in paths]
+    return _shifted(join_files([path.stem for path in paths], sources), layout)
+
+
+def _within_limits(source: RawAnnotation, name: str) -> RawAnnotation:
+    if len(source.tiers) > MAX_TIERS:
+        raise AnnotatorError(f"{name} has more than {MAX_TIERS} tiers or speakers.")
+    if not (-source.start_s <= MAX_TIME_S and source.end_s <= MAX_TIME_S):
+        raise AnnotatorError(f"{name} has times beyond {MAX_TIME_S:,.0f} seconds.")
+    return source
+
+
+def _shifted(source: RawAnnotation, layout: Layout) -> RawAnnotation:
+    offset_s = layout.offset_s
+    return source.retimed(lambda time_s: time_s + offset_s) if offset_s else source
 
 
 def write_annotation(annotation: Redacted, path: Path | str, *, recording: str = "") -> None:
     """Write the file whole, replacing any that is there. RTTM names the `recording`."""
-    path = Path(path)
-    write_text(path, render(format_of(path).lay_out(annotation), path, recording))
+    write_text(Path(path), render(RawAnnotation.of(annotation), Path(path), recording))
+
+
+def to_textgrid(annotation: Redacted) -> "Textgrid":
+    """Return a praatio Textgrid with the tiers and labels that an exported file would have."""
+    return textgrid.to_praatio(RawAnnotation.of(annotation))
 
 
 def render(source: RawAnnotation, path: Path, recording: str = "") -> str:
-    """The text of the file, in the format that the path names."""
+    """Return the text of a file in the format that the path names."""
     return writer_of(path)(source, recording or path.stem)
 
 
 def writer_of(path: Path) -> Callable[[RawAnnotation, str], str]:
+    """Return the `Format.text` for a path, and refuse a format that cannot be written."""
     writers = {each: each.text for each in FORMATS if each.text}
     return writers[format_of(path, list(writers))]
 
 
 def file_matches(path: Path, annotation: Annotation) -> bool:
-    """Whether the file says just what the annotation says, so that replacing it loses nothing.
+    """Return whether the file says just what an export of the annotation would, unredacted.
 
-    Saving it again in Praat, in any form, changes nothing. Moving a boundary does. A file that
-    is missing or cannot be read holds nothing.
+    Saving it again in Praat, in any form, keeps the match, and moving a boundary ends it. A file
+    that is missing or cannot be read matches nothing.
     """
-    return file_matches_raw(path, format_of(path).lay_out(annotation))
+    return file_matches_raw(path, RawAnnotation.of(annotation))
 
 
 def file_matches_raw(path: Path, source: RawAnnotation) -> bool:
@@ -240,7 +292,7 @@ def file_matches_raw(path: Path, source: RawAnnotation) -> bool:
 
 
 def annotation_stem(path: Path) -> str:
-    """The name of the recording that a file is named after."""
+    """Return the name of the recording that a file is named after."""
     return (
         path.name.removesuffix(SESSION_SUFFIX) if path.name.endswith(SESSION_SUFFIX) else path.stem
     )

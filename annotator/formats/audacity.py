@@ -7,6 +7,7 @@ from pathlib import Path
 from annotator.errors import AnnotatorError
 from annotator.formats.raw_annotation import RawAnnotation, RawTier, distinct
 from annotator.formats.tier_mapping import vocabulary
+from annotator.formats.tier_mapping.labels import names_nobody
 from annotator.formats.tier_mapping.layout import Layout
 from annotator.formats.times import in_seconds, read_time
 from annotator.model.annotation import Kind, Segment
@@ -19,7 +20,7 @@ def read_audacity(text: str, path: Path, layout: Layout) -> RawAnnotation:
     lines = re.split(r"\r\n|\r|\n", text)
     labels = []
     for number, line in enumerate(lines, 1):
-        if not line.strip() or line.lstrip().startswith(("\\", "# ")):  # \ leads frequencies
+        if not line.strip() or line.lstrip().startswith(("\\", "# ")):  # \ leads a frequency range
             continue
         try:
             fields = [*line.split("\t" if "\t" in line else None, 2), ""]
@@ -37,7 +38,7 @@ def read_audacity(text: str, path: Path, layout: Layout) -> RawAnnotation:
 
 
 def _tiers(labels: list[Segment]) -> list[RawTier]:
-    """A tier for each name that leads a label, or one tier if the labels are free text."""
+    """Return a tier for each name that leads a label, or one tier if the labels are free text."""
     named: dict[str, list[Segment]] = defaultdict(list)
     stated: dict[tuple[str, Kind], list[Segment]] = defaultdict(list)
     plain, points = [], []
@@ -51,7 +52,7 @@ def _tiers(labels: list[Segment]) -> list[RawTier]:
         else:
             named[name].append(Segment(label.start_s, label.end_s, text))
             plain.append(label)
-    leading = [name for name in named if not _names_nobody(name)]
+    leading = [name for name in named if not (name and names_nobody(name))]
     scripted = 2 * sum(_TIER_AND_TEXT in label.text for label in plain) > len(plain)
     if len(leading) <= MAX_SPEAKERS and all(
         map(vocabulary.could_be_name if scripted else vocabulary.is_person, leading)
@@ -61,11 +62,6 @@ def _tiers(labels: list[Segment]) -> list[RawTier]:
         tiers = [RawTier("Labels", tuple(plain))]
     tiers += [RawTier(name, tuple(segments), kind) for (name, kind), segments in stated.items()]
     return tiers + [RawTier("Points", tuple(points), Kind.POINTS)] * bool(points)
-
-
-def _names_nobody(name: str) -> bool:
-    silence = bool(name) and vocabulary.is_silence(name)
-    return silence or vocabulary.is_noise(name) or vocabulary.is_everyone(name)
 
 
 def audacity_text(source: RawAnnotation) -> str:

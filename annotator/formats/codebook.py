@@ -43,7 +43,7 @@ COLOUR_NAMES = {
 
 
 def read_codebook(path: Path) -> tuple[Code, ...]:
-    """The codes, with colours as #rrggbb and keys in upper case. Other columns are ignored."""
+    """Read the codes, with colours as #rrggbb and keys in upper case. Ignore other columns."""
     rows = read_rows(path)
     header = _header_index(rows, path)
     places = _column_places(rows[header], path)
@@ -64,7 +64,7 @@ def read_codebook(path: Path) -> tuple[Code, ...]:
 
 
 def write_codebook(codes: Sequence[Code], path: Path) -> None:
-    """A workbook if `path` ends in .xlsx, and CSV otherwise."""
+    """Write a workbook if `path` ends in .xlsx, and CSV otherwise."""
     if path.suffix.lower() == ".xlsx":
         from annotator.formats.table_files import write_workbook
 
@@ -75,12 +75,12 @@ def write_codebook(codes: Sequence[Code], path: Path) -> None:
 
 
 def _column_of(heading: str) -> str | None:
-    """The column that a heading names, whatever its case, spacing or remark in brackets."""
+    """Return the column that a heading names, whatever its case, spacing or remark in brackets."""
     return HEADINGS.get(cell_key(heading.partition("(")[0]))
 
 
 def _header_index(rows: list[list[str]], path: Path) -> int:
-    """The first of the early rows that names most columns. A title may stand above it."""
+    """Find the first of the early rows that names most columns. A title may stand above it."""
     named = [{_column_of(cell) for cell in row} - {None} for row in rows[:50]]
     headers = [index for index, columns in enumerate(named) if "name" in columns]
     if not headers:
@@ -138,7 +138,7 @@ def _key(text: str) -> str:
 
 
 def _distinct(code: Code, earlier: list[Code]) -> Code:
-    """The code, on the tier as it was first spelled, unless its name or key is taken."""
+    """Return the code with its tier's first spelling, and refuse a name or key that is taken."""
     tier = next((c.tier for c in earlier if c.tier.casefold() == code.tier.casefold()), code.tier)
     for other in earlier:
         if other.tier == tier and other.name.casefold() == code.name.casefold():

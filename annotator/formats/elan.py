@@ -35,7 +35,7 @@ _UNITS_S = {"milliseconds": 0.001, "PAL-frames": 1 / 25, "NTSC-frames": 1001 / 3
 
 
 def read_elan(path: Path, layout: Layout) -> RawAnnotation:
-    """Read as plain XML, since pympi refuses files that the schema allows."""
+    """Read the file as plain XML, since pympi refuses files that the schema allows."""
     content = read_bytes(path)
     if b"ANNOTATION_DOCUMENT" not in content.replace(b"\0", b""):
         raise AnnotatorError(f"{path} is not an ELAN file.")
@@ -64,8 +64,10 @@ def read_elan(path: Path, layout: Layout) -> RawAnnotation:
 
 
 def _kind(tier: Element, its_type: Element | None) -> Kind | None:
-    """What the file says of a tier: in our own types, by a parent, or by a type such as `gaze`."""
+    """Return the kind that a tier has by our own types, by a parent, or by a type like `gaze`."""
     name, type_name = tier.get("TIER_ID", ""), tier.get("LINGUISTIC_TYPE_REF", "")
+    if type_name not in _TYPES and vocabulary.hints_at_exclusion(name):
+        return None
     if "PARENT_REF" in tier.attrib:
         return Kind.OTHER
     if type_name in _TYPES:
@@ -73,7 +75,8 @@ def _kind(tier: Element, its_type: Element | None) -> Kind | None:
     if vocabulary.is_person(name) or vocabulary.says_nothing(name) or vocabulary.grain_of(name):
         return None
     coded = its_type is not None and "CONTROLLED_VOCABULARY_REF" in its_type.attrib
-    return Kind.CODES if coded else vocabulary.named_kind(type_name)
+    named = vocabulary.named_kind(type_name)
+    return Kind.CODES if coded and named is not Kind.EXCLUDED else named
 
 
 def _unit_s(document: Element) -> float:
@@ -82,7 +85,7 @@ def _unit_s(document: Element) -> float:
 
 
 def _offsets_s(document: Element) -> dict[str, float]:
-    """Where in each linked media file the annotation's time 0 lies."""
+    """Return where the annotation's time 0 lies in each linked media file."""
     return {
         unquote(media.get("MEDIA_URL", "")): int(media.get("TIME_ORIGIN", 0)) * _unit_s(document)
         for media in document.iter("MEDIA_DESCRIPTOR")
@@ -90,7 +93,7 @@ def _offsets_s(document: Element) -> dict[str, float]:
 
 
 def _offset_s(offsets_s: dict[str, float], layout: Layout, path: Path) -> float:
-    """That of the recording in hand, unless the layout gives its own."""
+    """Return the offset of the layout's recording, or 0 if the layout has its own offset."""
     if layout.offset_s is not None:
         return 0.0
     if len(set(offsets_s.values())) <= 1:
@@ -107,7 +110,7 @@ def _offset_s(offsets_s: dict[str, float], layout: Layout, path: Path) -> float:
 
 
 def _spans(document: Element) -> dict[str, Span]:
-    """The time of every label. Those without times of their own share their parent's equally."""
+    """Return the time of every label. Those without their own share their parent's equally."""
     unit_s = _unit_s(document)
     slot_times = {
         slot.attrib["TIME_SLOT_ID"]: float(slot.get("TIME_VALUE", "nan"))
@@ -149,7 +152,7 @@ def _spans(document: Element) -> dict[str, Span]:
 
 
 def _dependents(tier: Element) -> dict[str, list[str]]:
-    """The labels that depend on each parent, in the order in which they point to each other."""
+    """Return the labels that depend on each parent, in the order of their links."""
     previous: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for label in tier.iter("REF_ANNOTATION"):
         before = label.get("PREVIOUS_ANNOTATION")

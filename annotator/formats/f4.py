@@ -17,7 +17,7 @@ from annotator.model.annotation import Segment
 
 STAMP = re.compile(r"[#\[](\d{1,2}:\d\d:\d\d)(?:[-.,](\d{1,3}))?[#\]]")
 SECONDS_A_CHARACTER = 0.06
-"""Brisk speech. It gives the last paragraph a length, in a file that stamps only beginnings."""
+"""The pace of brisk speech, which times the last paragraph where only beginnings are stamped."""
 
 
 @dataclass
@@ -53,7 +53,10 @@ def read_f4(text: str, path: Path) -> RawAnnotation:
 
 
 def _paragraphs(text: str) -> list[_Paragraph]:
-    """From the first with a stamp or a name, to the last. Others are a title or a closing note."""
+    """Return the paragraphs from the first to the last that has a stamp or a speaker's name.
+
+    Those before and after are a title or a closing note.
+    """
     found: list[_Paragraph] = []
     start_s = None
     for number, line in enumerate(text.splitlines(), 1):
@@ -87,7 +90,7 @@ def _time_s(stamp: re.Match[str]) -> float:
 
 
 def _cue(texts: list[str], start_s: float, end_s: float) -> Cue:
-    """The paragraphs between two stamps. If the speaker changes there, nothing says when."""
+    """Join the paragraphs between two stamps. The cue is nobody's if the speaker changes in it."""
     cue = with_leading_name(Segment(start_s, end_s, " ".join(texts)))
     later = {vocabulary.leading_name(text)[0] for text in texts[1:]}
     return replace(cue, name="", stated=True) if later - {"", cue.name} else cue

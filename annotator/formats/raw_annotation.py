@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 
@@ -28,9 +29,13 @@ class OpenQuestion(AnnotatorError):
     """The file can be read in several ways, and a person has to say which."""
 
     def __init__(self, cause: str, option: str, answers: Mapping[str, dict[str, Any]]) -> None:
-        """`option` is for the command line. Each answer has the fields of a `Layout` to set."""
+        """Keep the answers, each with the fields of a `Layout` to set. `option` is for commands."""
         super().__init__(f"{cause} {option}")
         self.cause, self.answers = cause, answers
+
+
+class UnknownRecording(OpenQuestion):
+    """A person has to say which of a file's recordings is meant."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class RawTier:
     kind: Kind | None = None
     """What the file says that the tier is, where it says."""
     from_speaker_field: bool = False
-    """The name stood where the file names speakers, though it may be `both` or `silence`."""
+    """Whether the name stood where the file names speakers. It may still be `both` or `silence`."""
     participant: str = ""
     """Whose tier the file says that it is. It need not hold their speech."""
     doubt: str = ""
@@ -54,7 +59,7 @@ class RawTier:
 
     @cached_property
     def without_silence(self) -> list[Segment]:
-        """The segments, but for those whose label says that nobody speaks."""
+        """The segments, except those whose label says that nobody speaks."""
         silent = {label for label in self.labels if label and vocabulary.is_silence(label)}
         return [s for s in self.segments if s.text.strip() not in silent and not s.text.isspace()]
 
@@ -69,7 +74,11 @@ class RawTier:
         """How often each label occurs or, in a scripted tier, each leading name."""
         if not self.scripted:
             return self.labels
-        return Counter(filter(None, (vocabulary.leading_name(s.text)[0] for s in self.segments)))
+        return Counter(filter(None, map(self.voice_of, self.segments)))
+
+    def voice_of(self, segment: Segment) -> str:
+        """Return the segment's label or, in a scripted tier, the name that leads it."""
+        return vocabulary.leading_name(segment.text)[0] if self.scripted else segment.text.strip()
 
 
 @dataclass(frozen=True)
@@ -79,22 +88,33 @@ class RawAnnotation:
     end_s: float
 
     def retimed(self, new_time: Callable[[float], float]) -> RawAnnotation:
-        def moved(segment: Segment) -> Segment:
-            start_s, end_s = (round(new_time(t), 9) for t in (segment.start_s, segment.end_s))
-            return replace(segment, start_s=start_s, end_s=end_s)
+        """Return a copy with every time converted, including those of words and pauses."""
+
+        def at(time_s: float) -> float:
+            return round(new_time(time_s), 9)
+
+        def moved(s: Segment) -> Segment:
+            return replace(
+                s,
+                start_s=at(s.start_s),
+                end_s=at(s.end_s),
+                pauses=tuple((at(start_s), at(end_s)) for start_s, end_s in s.pauses),
+                words=tuple(replace(w, start_s=at(w.start_s), end_s=at(w.end_s)) for w in s.words),
+                text_span=s.text_span and (at(s.text_span[0]), at(s.text_span[1])),
+            )
 
         tiers = (replace(tier, segments=tuple(map(moved, tier.segments))) for tier in self.tiers)
-        return RawAnnotation.around(tiers, 0.0, round(new_time(self.end_s), 9))
+        return RawAnnotation.around(tiers, 0.0, at(self.end_s))
 
     @staticmethod
     def of(annotation: Annotation) -> RawAnnotation:
-        """The annotation's tiers, each stating its kind."""
+        """Return the annotation's tiers, each stating its kind."""
         tiers = (RawTier(tier.name, tier.segments, tier.kind) for tier in annotation.tiers)
         return RawAnnotation.around(tiers, annotation.start_s, annotation.end_s)
 
     @staticmethod
     def around(tiers: Iterable[RawTier], start_s: float = 0.0, end_s: float = 0.0) -> RawAnnotation:
-        """The tiers on the given time axis, widened until it holds every segment."""
+        """Put the tiers on the given time axis, widened until it holds every segment."""
         tiers = tuple(tiers)
         segments = [segment for tier in tiers for segment in tier.segments]
         return RawAnnotation(
@@ -105,11 +125,11 @@ class RawAnnotation:
 
 
 def in_order(segments: Iterable[Segment]) -> list[Segment]:
-    return sorted(segments, key=lambda segment: (segment.start_s, segment.end_s))
+    return sorted(segments, key=attrgetter("start_s", "end_s"))
 
 
 def without_overlap(segments: Iterable[Segment]) -> list[tuple[Segment, ...]]:
-    """The segments in order, in one lane or in as many as it takes for none to overlap."""
+    """Sort the segments into one lane, or into as many as it takes for none to overlap."""
     lanes: list[list[Segment]] = [[]]
     for segment in in_order(segments):
         for lane in lanes:
@@ -127,20 +147,21 @@ def without_overlap(segments: Iterable[Segment]) -> list[tuple[Segment, ...]]:
 
 
 def distinct(names: Iterable[str], separator: str = " ") -> list[str]:
-    """The names, with a number added to each repeat."""
+    """Return the names with a number added to each repeat, before any `(kind)` that ends it."""
     names = list(names)
     taken: list[str] = []
     for name in names:
-        candidate, number = name, 1
+        candidate, number, (stem, kind) = name, 1, vocabulary.unmarked(name)
         while candidate in taken or (number > 1 and candidate in names):
             number += 1
-            candidate = f"{name}{separator}{number}"
+            numbered = f"{stem}{separator}{number}"
+            candidate = vocabulary.marked(numbered, kind) if kind else numbered
         taken.append(candidate)
     return taken
 
 
 def namesake(names: Collection[str], wanted: str) -> str | None:
-    """The one name that is `wanted`: exactly, or but for its folder, extension, case and spaces."""
+    """Return the one name that matches, if need be ignoring folder, extension, case and spaces."""
 
     def forms(name: str) -> list[str]:
         whole = "_".join(name_key(PureWindowsPath(name).name).split())
@@ -156,13 +177,13 @@ def namesake(names: Collection[str], wanted: str) -> str | None:
 
 
 def one_recording(recordings: Mapping[str, dict[K, V]], wanted: str, path: Path) -> dict[K, V]:
-    """What a file of one or more recordings holds for the wanted one, or for its namesake."""
+    """Return what a file holds for the wanted recording, by default the file's namesake."""
     if len(recordings) <= 1:
         return next(iter(recordings.values()), {})
     if (name := namesake(recordings, wanted or path.name)) is not None:
         return recordings[name]
     names = list(recordings)
-    raise OpenQuestion(
+    raise UnknownRecording(
         f"{path} holds {len(names)} recordings ({', '.join(names[:5])}{', …' * (len(names) > 5)}).",
         "Choose one with --recording-id.",
         {name: {"recording_id": name} for name in names},

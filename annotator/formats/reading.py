@@ -15,6 +15,7 @@ _ENCODINGS = [
 
 
 def read_bytes(path: Path, most: int = MAX_BYTES) -> bytes:
+    """Read a whole file, and refuse one that is missing, unreadable or over `most` bytes."""
     try:
         if path.is_dir():
             raise AnnotatorError(f"{path} is a folder, not a file.")
@@ -28,6 +29,7 @@ def read_bytes(path: Path, most: int = MAX_BYTES) -> bytes:
 
 
 def read_text(path: Path) -> str:
+    """Read a text file in the encoding that chardet finds."""
     import chardet
 
     data = read_bytes(path)

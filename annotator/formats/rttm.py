@@ -14,6 +14,7 @@ from annotator.formats.raw_annotation import (
     one_recording,
 )
 from annotator.formats.reading import read_text
+from annotator.formats.tier_mapping import vocabulary
 from annotator.formats.tier_mapping.layout import Layout
 from annotator.formats.times import in_seconds, is_whole, read_time
 from annotator.model.annotation import UNASSIGNED_NAME, Kind, Segment
@@ -31,7 +32,7 @@ _SPEECH = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 """The times are found by the empty field after them, since some programs put spaces in names."""
-FEWEST_TO_CHECK = 3
+_FEWEST_TO_CHECK = 3
 
 
 def read_rttm(path: Path, layout: Layout) -> RawAnnotation:
@@ -47,17 +48,18 @@ def read_rttm(path: Path, layout: Layout) -> RawAnnotation:
         recordings[recording][name].append(segment)
     speakers = one_recording(recordings, layout.recording_id, path)
     _require_durations(speakers, path)
-    source = RawAnnotation.around(
-        RawTier(UNASSIGNED_NAME, tuple(segments), Kind.UNASSIGNED)
-        if name.upper() == "<NA>"
-        else RawTier(name, tuple(segments), Kind.SPEAKER)
-        for name, segments in speakers.items()
-    )
+    source = RawAnnotation.around(_tier(name, tuple(own)) for name, own in speakers.items())
     return in_seconds(source, layout, path) if is_whole(source) else source
 
 
+def _tier(name: str, segments: tuple[Segment, ...]) -> RawTier:
+    if name.upper() == "<NA>":
+        return RawTier(UNASSIGNED_NAME, segments, Kind.UNASSIGNED)
+    return RawTier(name, segments, Kind.EXCLUDED if vocabulary.is_exclusion(name) else Kind.SPEAKER)
+
+
 def _speech(line: str) -> tuple[str, str, Segment]:
-    """The recording, the speaker and the segment."""
+    """Return the recording, the speaker and the segment that a line gives."""
     if not (fields := _SPEECH.fullmatch(line)):
         raise AnnotatorError(
             "This is not RTTM. A line reads: SPEAKER recording 1 start duration <NA> <NA> name."
@@ -72,7 +74,7 @@ def _require_durations(speakers: dict[str, list[Segment]], path: Path) -> None:
     """Refuse ends in the place of durations, which make every segment swallow the next."""
     segments = in_order(segment for own in speakers.values() for segment in own)
     if (
-        len(segments) >= FEWEST_TO_CHECK
+        len(segments) >= _FEWEST_TO_CHECK
         and all(segment.duration_s > segment.start_s for segment in segments)
         and any(
             a.end_s > b.start_s for own in speakers.values() for a, b in pairwise(in_order(own))
@@ -85,7 +87,7 @@ def _require_durations(speakers: dict[str, list[Segment]], path: Path) -> None:
 
 
 def rttm_text(source: RawAnnotation, recording: str) -> str:
-    """The speakers' speech in order of time. RTTM has no place for labels or other tiers."""
+    """Return the speakers' speech in order of time. RTTM has no place for text or other tiers."""
     speakers = [tier for tier in source.tiers if tier.kind is Kind.SPEAKER]
     names = distinct((_field(tier.name) for tier in speakers), "_")
     speech = sorted(

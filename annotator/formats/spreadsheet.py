@@ -19,7 +19,7 @@ _SEPARATORS = "\t;,|"
 
 
 def read_rows(path: Path) -> list[list[str]]:
-    """The cells of a CSV file, or of a workbook's first filled sheet, without outer spaces.
+    """Read the cells of a CSV file, or of a workbook's first filled sheet, without outer spaces.
 
     Rows keep their place, so row i is the spreadsheet's row i + 1. Empty cells at the end of a
     row are dropped, which makes an empty row `[]`. A title above the header is a row like any.
@@ -59,7 +59,7 @@ def _split(text: str, separator: str, **dialect: Any) -> list[list[str]]:
 
 
 def _with_stray_quote(text: str, separator: str, rows: list[list[str]]) -> list[list[str]]:
-    """The rows of a table in which a quotation mark may have swallowed the rows after it.
+    """Return the rows of a table in which a quotation mark may have swallowed later rows.
 
     ELAN quotes nothing in tab-separated text. Elsewhere, a quoted cell must be properly closed.
     """
@@ -74,7 +74,7 @@ def _with_stray_quote(text: str, separator: str, rows: list[list[str]]) -> list[
 
 
 def _regular_rows(text: str, separator: str) -> int:
-    """How many rows the separator splits into the same number of cells."""
+    """Count the rows that the separator splits into the same number of cells."""
     widths = Counter(len(row) for row in _split(text, separator) if len(row) > 1)
     return max(widths.values(), default=0)
 
@@ -119,7 +119,7 @@ def _as_text(cell: Any) -> str:
 
 
 def _as_shown(length: timedelta, number_format: str) -> str:
-    """A time without seconds where the sheet shows none: 12:30 is not made 12:30:00."""
+    """Write a time without seconds where the sheet shows none, so that 12:30 is not 12:30:00."""
     milliseconds = round(length.total_seconds() * 1000)
     if "s" not in number_format.lower() and not milliseconds % 60_000:
         return "{}:{:02}".format(*divmod(milliseconds // 60_000, 60))
@@ -129,5 +129,5 @@ def _as_shown(length: timedelta, number_format: str) -> str:
 
 
 def cell_key(text: str) -> str:
-    """A typed heading or word, whatever its case, spaces and punctuation."""
+    """Return a typed heading or word without its case, spaces and punctuation."""
     return "".join(filter(str.isalnum, text.casefold()))

@@ -39,7 +39,7 @@ def read_subtitles(text: str, path: Path) -> RawAnnotation:
 
 
 def _is_timing(line: str) -> bool:
-    """Also one that is mistyped, which must not pass for text."""
+    """Return whether a line gives a cue's times, even mistyped, so that it is never text."""
     return re.match(r"\s*-?\d+:[\d:.,]+\s*(--?>|—>|–>)", line) is not None
 
 
@@ -53,7 +53,7 @@ def _times_s(line: str) -> tuple[float, float]:
 
 
 def _payload(lines: list[str], *, last: bool) -> list[str]:
-    """The text up to the next blank line. Where that is missing, the next cue's number ends it."""
+    """Return a cue's text, which ends at a blank line or else at the next cue's number."""
     blank = next((at for at, line in enumerate(lines) if not line), None)
     if blank is None and lines and not last and lines[-1].strip().isdecimal():
         blank = -1
@@ -61,7 +61,7 @@ def _payload(lines: list[str], *, last: bool) -> list[str]:
 
 
 def _voices(lines: list[str], start_s: float, end_s: float) -> Iterator[Cue]:
-    """A cue for each person who speaks in this one."""
+    """Yield a cue for each person who speaks in these lines."""
 
     def plain(text: str) -> str:
         return " ".join(html.unescape(_MARKUP.sub("", text)).split())

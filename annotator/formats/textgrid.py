@@ -1,30 +1,38 @@
-"""Praat's TextGrid.
+"""Praat's TextGrid, as a file and as a praatio object.
 
-Praat trusts a text file's counts, and keeps one interval of two that start together. Both lose
-speech in files that scripts wrote, so text is read here, and Praat reads only its own other forms.
+praatio writes the files, and Praat reads its own binary and chronological forms. Only the long and
+short text forms are parsed here, because both readers lose data in files that scripts wrote: Praat
+drops intervals where a count is wrong or two start together, and praatio refuses overlaps and drops
+the sign of a negative time.
 """
+
+from __future__ import annotations
 
 import csv
 import io
 import math
 import re
 import warnings
-from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from annotator.errors import AnnotatorError
 from annotator.formats.raw_annotation import (
     ROUNDING_S,
     RawAnnotation,
     RawTier,
+    distinct,
     in_order,
     without_overlap,
 )
 from annotator.formats.reading import read_bytes, read_text
-from annotator.formats.tier_mapping.vocabulary import PLACEHOLDERS
+from annotator.formats.tier_mapping import vocabulary
 from annotator.formats.times import exact
 from annotator.model.annotation import Kind, Segment
+
+if TYPE_CHECKING:
+    from praatio.textgrid import Textgrid
 
 _LIST_AS_CSV = '''
 tiers = Get number of tiers
@@ -53,19 +61,35 @@ for tier to tiers
     endfor
 endfor
 '''
-"""One script is thirty times faster than a call from Python for each value."""
+"""Lists a TextGrid's content, thirty times faster than a call from Python for each value."""
 
 # Praat crashes on a TextGrid whose tiers are marked as absent.
 _BINARY_WITHOUT_TIERS = re.compile(rb"ooBinaryFile.TextGrid.{16}\0", re.DOTALL)
 _TOKEN = re.compile(
     r"""
-    "((?:[^"]|"")*+)"  # a text
+    (?: [^"!\[\d.+-]++ | !.* | \[[ \d]*\] )*+  # words, comments and indices, which say nothing
+    (?: ("[^"]*+(?:""[^"]*+)*+")  # a text
     | (?<![^\s=])([-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?)(?!\S)  # a number
-    | !.* | \[[ \d]*\]  # a comment, or an index
+    | . | $ )
     """,
     re.VERBOSE,
 )
 _TIER_CLASSES = {"IntervalTier": None, "TextTier": Kind.POINTS}
+_SELF_EVIDENT = {"Unassigned", "Codes", "Notes", "Excluded"}
+"""Names that are their tier's kind, and so need no `(kind)` after them."""
+_LONG_FORM_KEYWORD = re.compile(r"(item|intervals|points) ?\[")
+_TEXT_OR_EXPONENT = re.compile(r'"[^"]*"|(-?[\d.]+e-\d+)')
+
+
+@runtime_checkable
+class PraatioTextgrid(Protocol):
+    """A `praatio.textgrid.Textgrid`, for annotations and `isinstance` without importing praatio."""
+
+    minTimestamp: float
+    maxTimestamp: float
+
+    @property
+    def tiers(self) -> tuple[Any, ...]: ...
 
 
 def read_textgrid(path: Path) -> RawAnnotation:
@@ -79,21 +103,21 @@ def read_textgrid(path: Path) -> RawAnnotation:
     text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
     if "ooTextFile" not in text[:200]:
         raise AnnotatorError(f"{path} is not a TextGrid. It does not begin as Praat's files do.")
-    return _Text(text, path).source()
+    return _TextParser(text, path).parse()
 
 
-class _Text:
-    """The texts and numbers of a text file in order. All else is a comment to Praat."""
+class _TextParser:
+    """Reads the texts and numbers of a file in order. Praat takes all else for a comment."""
 
     def __init__(self, text: str, path: Path) -> None:
         self._text, self._path, self._at = text, path, 0
-        self._found = [match for match in _TOKEN.finditer(text) if match.lastindex]
         self._values: list[Any] = [
-            float(match[2].replace(",", ".")) if match[2] else match[1].replace('""', '"')
-            for match in self._found
+            float(number.replace(",", ".")) if number else quoted[1:-1].replace('""', '"')
+            for quoted, number in _TOKEN.findall(text)
+            if quoted or number
         ]
 
-    def source(self) -> RawAnnotation:
+    def parse(self) -> RawAnnotation:
         _, class_name = self._take(str, str)
         if class_name != "TextGrid":
             raise AnnotatorError(f"{self._path} holds a Praat {class_name}, not a TextGrid.")
@@ -109,7 +133,7 @@ class _Text:
         return RawAnnotation.around(tiers, start_s, end_s)
 
     def _tier(self) -> RawTier:
-        """Its items run up to the next tier, whatever number of them it announces."""
+        """Read a tier's items up to the next tier, whatever number of them it announces."""
         (class_name,) = self._take(str)
         if class_name not in _TIER_CLASSES:
             raise self._error(
@@ -129,18 +153,23 @@ class _Text:
         return RawTier(name, tuple(segments), kind)
 
     def _take(self, *kinds: type) -> list[Any]:
+        """Return the next values, which must be of these types."""
         values = self._values[self._at : self._at + len(kinds)]
+        if tuple(map(type, values)) == kinds:
+            self._at += len(kinds)
+            return values
         for kind, value in zip(kinds, values, strict=False):
             self._at += 1
             if not isinstance(value, kind):
                 wanted = "number" if kind is float else "text in quotation marks"
                 raise self._error(f"A {wanted} is missing here.")
-        if len(values) < len(kinds):
-            raise self._error("It is cut short.")
-        return values
+        raise self._error("It is cut short.")
 
     def _error(self, problem: str) -> AnnotatorError:
-        place = self._found[self._at - 1].start() if self._at else 0
+        places = (
+            each.start(each.lastindex) for each in _TOKEN.finditer(self._text) if each.lastindex
+        )
+        place = max(islice(places, self._at), default=0)
         line = self._text.count("\n", 0, place) + 1
         return AnnotatorError(f"{self._path}, line {line}: {problem}")
 
@@ -174,61 +203,125 @@ def _read_by_praat(path: Path) -> RawAnnotation:
     )
 
 
+def from_praatio(grid: PraatioTextgrid) -> RawAnnotation:
+    """Return the tiers of a praatio Textgrid, as they would be read from its file."""
+    if not grid.tiers:
+        raise AnnotatorError("The Textgrid has no tiers.")
+    tiers = []
+    for tier in grid.tiers:
+        kind = _TIER_CLASSES[tier.tierType]
+        segments = [
+            Segment(float(e[0]), float(e[-2]), e[-1]) for e in tier.entries if kind or e[-1]
+        ]
+        if not all(math.isfinite(segment.duration_s) for segment in segments):
+            raise AnnotatorError(f"The tier “{tier.name}” holds an undefined time.")
+        tiers.append(RawTier(tier.name, tuple(segments), kind))
+    return RawAnnotation.around(tiers, float(grid.minTimestamp), float(grid.maxTimestamp))
+
+
+def to_praatio(source: RawAnnotation) -> Textgrid:
+    """Return the tiers as a praatio Textgrid, which needs distinct names and strips its labels."""
+    from praatio.textgrid import IntervalTier, PointTier, Textgrid
+
+    content = _content(source)
+    grid = Textgrid(content["xmin"], content["xmax"])
+    names = distinct(tier["name"] for tier in content["tiers"])
+    for name, tier in zip(names, content["tiers"], strict=True):
+        make = PointTier if _TIER_CLASSES[tier["class"]] else IntervalTier
+        grid.addTier(make(name, tier["entries"], tier["xmin"], tier["xmax"]))
+    return grid
+
+
 def textgrid_text(source: RawAnnotation) -> str:
-    """The long text form, which is what Praat itself saves and every other program reads."""
-    start_s = source.start_s
-    end_s = source.end_s if source.end_s > start_s else start_s + 1.0  # Praat needs a duration
-    domain = [f"xmin = {exact(start_s)} ", f"xmax = {exact(end_s)} "]
-    items = []
-    for tier in source.tiers or [RawTier("Notes")]:  # and it needs a tier
-        if tier.kind is Kind.POINTS:
-            items.append(("TextTier", tier.name, _points(in_order(tier.segments))))
-        else:
-            items += [
-                ("IntervalTier", tier.name, _intervals(lane, start_s, end_s))
-                for lane in without_overlap(tier.segments)
-            ]
-    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *domain]
-    lines += ["tiers? <exists> ", f"size = {len(items)} ", "item []: "]
-    for number, (tier_class, name, body) in enumerate(items, 1):
-        head = [f'class = "{tier_class}" ', f"name = {_quoted(name)} ", *domain]
-        lines += [f"    item [{number}]:", *(f"        {line}" for line in head), *body]
-    return "\n".join(lines) + "\n"
+    """Return the text of a file, in the long form unless praatio would misread that.
+
+    This calls what `Textgrid.save` calls. That method writes in place, and its object can hold
+    neither repeated names nor spaces around a label.
+    """
+    from praatio.utilities.textgrid_io import getTextgridAsStr
+
+    content = _content(source)
+    short = _needs_short_form(content)
+    text: str = getTextgridAsStr(
+        content,
+        "short_textgrid" if short else "long_textgrid",
+        includeBlankSpaces=True,
+        minimumIntervalLength=None,  # keeps tiny intervals
+    )
+    if short:  # Without this, praatio takes a file with `item [` in a label for the long form.
+        text = text.replace("ooTextFile", "ooTextFile short", 1)
+    if "e-0" in text or "e-1" in text:  # praatio writes 6.25e-05, and cannot read it.
+        text = _TEXT_OR_EXPONENT.sub(lambda at: exact(float(at[1])) if at[1] else at[0], text)
+    return text
 
 
-def _intervals(segments: tuple[Segment, ...], start_s: float, end_s: float) -> list[str]:
-    entries = [
-        f"        intervals [{number}]:\n"
-        f"            xmin = {exact(first_s)} \n"
-        f"            xmax = {exact(last_s)} \n"
-        f"            text = {_quoted(text)} "
-        for number, (first_s, last_s, text) in enumerate(_filled(segments, start_s, end_s), 1)
+def _content(source: RawAnnotation) -> dict[str, Any]:
+    """Return the TextGrid as praatio's dictionary. Praat needs a duration and at least one tier."""
+    start_s, end_s = _as_written(source.start_s), _as_written(source.end_s)
+    axis = {"xmin": start_s, "xmax": end_s if end_s > start_s else start_s + 1.0}
+    tiers = [
+        {
+            "class": "TextTier" if tier.kind is Kind.POINTS else "IntervalTier",
+            "name": _name(tier).replace("\0", ""),
+            "entries": entries,
+            **axis,
+        }
+        for tier in source.tiers or [RawTier("Notes")]
+        for entries in _lanes(tier)
     ]
-    return [f"        intervals: size = {len(entries)} ", *entries]
+    return {"tiers": tiers, **axis}
 
 
-def _filled(
-    segments: tuple[Segment, ...], time_s: float, end_s: float
-) -> Iterator[tuple[float, float, str]]:
-    """The segments with an empty interval in every gap."""
-    for segment in segments:
-        if segment.start_s > time_s:
-            yield time_s, segment.start_s, ""
-        yield segment.start_s, segment.end_s, segment.text or PLACEHOLDERS[Kind.OTHER]
-        time_s = segment.end_s
-    if end_s > time_s:
-        yield time_s, end_s, ""
+def _name(tier: RawTier) -> str:
+    """Return a speaker's plain name, or a name that states the kind, as `Alliance (codes)` does."""
+    name = tier.name
+    if tier.kind is None or tier.kind is Kind.POINTS:
+        return name
+    if tier.kind is Kind.SPEAKER:
+        plain = not (vocabulary.unmarked(name)[1] or vocabulary.hints_at_exclusion(name))
+    else:
+        plain = name in _SELF_EVIDENT and name.lower() == tier.kind
+    return name if plain else vocabulary.marked(name, tier.kind)
 
 
-def _points(points: list[Segment]) -> list[str]:
-    entries = [
-        f"        points [{number}]:\n"
-        f"            number = {exact(point.start_s)} \n"
-        f"            mark = {_quoted(point.text)} "
-        for number, point in enumerate(points, 1)
+def _lanes(tier: RawTier) -> list[list[tuple[Any, ...]]]:
+    """Return the tier's points or intervals, in several lanes where they overlap."""
+    if tier.kind is Kind.POINTS:
+        return [
+            [(_as_written(p.start_s), p.text.replace("\0", "")) for p in in_order(tier.segments)]
+        ]
+    kind = tier.kind or Kind.OTHER
+    placeholder = vocabulary.PLACEHOLDERS[kind]
+    blank = "" if kind is Kind.OTHER else None  # Only such a tier keeps a label of spaces.
+    return [
+        [
+            (start_s, end_s, text if text.strip(blank) else placeholder)
+            for s in lane
+            if (start_s := _as_written(s.start_s)) < (end_s := _as_written(s.end_s))
+            for text in [s.text.replace("\0", "")]
+        ]
+        for lane in without_overlap(tier.segments)
     ]
-    return [f"        points: size = {len(entries)} ", *entries]
 
 
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""').replace("\0", "") + '"'
+def _as_written(time_s: float) -> float:
+    """Round a time as praatio will, which writes 3.0000000000000004 as 3.
+
+    Otherwise the gap after a segment that ends at 3 would be written with no length, and Praat
+    would drop the segment that follows it.
+    """
+    whole_s = int(time_s)
+    return float(whole_s if math.isclose(time_s, whole_s, rel_tol=1e-14, abs_tol=1e-15) else time_s)
+
+
+def _needs_short_form(content: dict[str, Any]) -> bool:
+    """Return whether there is anything that praatio reads correctly only in the short form."""
+    for tier in content["tiers"]:
+        labels = "\n".join(entry[-1] for entry in tier["entries"])
+        if (
+            _LONG_FORM_KEYWORD.search(f"{tier['name']}\n{labels}")
+            or re.search("[\r\n]", tier["name"])
+            or (_TIER_CLASSES[tier["class"]] and '"' in labels)
+        ):
+            return True
+    return bool(content["xmin"] < 0)

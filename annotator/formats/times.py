@@ -1,4 +1,4 @@
-"""Times as text: writing them plainly, and reading them as people's locales spell them."""
+"""Times as text: writing them, reading them in any locale, and settling their unit."""
 
 import math
 import re
@@ -14,20 +14,24 @@ from annotator.formats.raw_annotation import MAX_TIME_S, OpenQuestion, RawAnnota
 from annotator.formats.tier_mapping.layout import TIME_UNITS_S, Layout
 from annotator.model.spans import Span
 
+LONGEST_TYPICAL_S = 100
+LONGEST_RECORDING_S = 24 * 3600
+"""Bare numbers are not taken for seconds if a typical segment or the whole is longer than these."""
+
 _GROUPED = {mark: re.compile(rf"-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _IGNORED = str.maketrans({"\N{MINUS SIGN}": "-", "٫": "."} | dict.fromkeys(" '’٬", None))
 
 
 def exact(time_s: float) -> str:
-    """Every digit that matters and no exponent, which some programs cannot read."""
+    """Write a time with every digit that matters and no exponent, which some programs refuse."""
     text = repr(float(time_s) + 0.0)
     if "e" in text:
-        return np.format_float_positional(time_s, precision=24, trim="-")  # Praat reads 40 digits
+        return np.format_float_positional(time_s, precision=34, trim="-")  # Praat reads 40 digits
     return text.removesuffix(".0")
 
 
 def read_time(text: str, *, thousands: str = "", unit_s: float = 1.0) -> float:
-    """Seconds from `83.5`, `83,5`, `1:23.5` or `0:01:23,5`. `unit_s` applies to plain numbers."""
+    """Read `83.5`, `83,5`, `1:23.5` or `0:01:23,5` as seconds. Plain numbers count `unit_s`."""
     plain = unicodedata.normalize("NFKC", text).translate(_IGNORED).removesuffix("s")
     if "." in plain and "," in plain:
         thousands = min(".,", key=plain.index)
@@ -48,7 +52,7 @@ def read_time(text: str, *, thousands: str = "", unit_s: float = 1.0) -> float:
 
 
 def read_range(text: str) -> Span:
-    """A start and an end from `15:00-45:00`."""
+    """Read a start and an end from `15:00-45:00`."""
     times = re.split("[-–]", text)
     if len(times) != 2 or not all(map(str.strip, times)) or "," in text:  # 1,500 is ambiguous
         raise AnnotatorError(f"“{text}” is not a range. Give START-END, such as 15:00-45:00.")
@@ -56,7 +60,7 @@ def read_range(text: str) -> Span:
 
 
 def thousands_mark(cells: Sequence[str], *, whole_units: bool) -> str:
-    """The mark that groups thousands in these times, if one does.
+    """Return the mark that groups thousands in these times, or an empty string.
 
     `1,234` alone could mean two things, so the other cells decide. `whole_units` says that the
     times are in milliseconds, where fractions are unusual.
@@ -76,10 +80,6 @@ def thousands_mark(cells: Sequence[str], *, whole_units: bool) -> str:
     return ""
 
 
-LONGEST_TYPICAL_S = 100
-LONGEST_RECORDING_S = 24 * 3600
-
-
 class UnknownUnit(OpenQuestion):
     """A person has to say what the times are counted in."""
 
@@ -89,7 +89,7 @@ class UnknownUnit(OpenQuestion):
 
 
 def in_seconds(source: RawAnnotation, layout: Layout, path: Path) -> RawAnnotation:
-    """Bare numbers are in the layout's unit, or else seconds, if they make sense as seconds."""
+    """Convert bare numbers from the layout's unit. Without one, they must suit seconds."""
     lengths = [s.duration_s for tier in source.tiers for s in tier.segments if s.duration_s]
     typical = median(lengths or [0])
     if layout.time_unit not in ("", "min:s"):
@@ -106,7 +106,7 @@ def in_seconds(source: RawAnnotation, layout: Layout, path: Path) -> RawAnnotati
 
 
 def from_whole_minutes(source: RawAnnotation, layout: Layout, path: Path) -> RawAnnotation:
-    """For times that all read h:mm:00, which is what Excel makes of typed minutes and seconds."""
+    """Convert times that all read h:mm:00, which Excel makes of typed minutes and seconds."""
     if layout.time_unit == "s":
         return source
     if layout.time_unit == "min:s" or source.end_s >= LONGEST_RECORDING_S:
@@ -121,7 +121,7 @@ def from_whole_minutes(source: RawAnnotation, layout: Layout, path: Path) -> Raw
 
 
 def is_whole(source: RawAnnotation) -> bool:
-    """Whether no time has a fraction, which is rare in a format that is meant to be in seconds."""
+    """Return whether no time has a fraction, which is rare where times are in seconds."""
     return not any(s.start_s % 1 or s.end_s % 1 for tier in source.tiers for s in tier.segments)
 
 

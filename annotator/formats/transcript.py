@@ -18,20 +18,20 @@ class Cue:
     segment: Segment
     name: str = ""
     stated: bool = False
-    """The format has a place for the name, or for its absence. Otherwise it led the text."""
+    """Whether the format itself gives the name or its absence. Otherwise a name led the text."""
     words: str = ""
     """The text after a leading name."""
 
 
 def with_leading_name(segment: Segment) -> Cue:
-    """A cue whose text may start with its speaker. A lone `>>` or dash only marks a change."""
+    """Return a cue whose text may start with its speaker. A lone `>>` or dash marks a change."""
     dash = _NEW_VOICE.match(segment.text)
     name, words = vocabulary.leading_name(segment.text[dash.end() if dash else 0 :])
     return Cue(segment, name, stated=bool(dash) and not name, words=words)
 
 
 def speaker_tiers(cues: Sequence[Cue]) -> list[RawTier]:
-    """A tier for each speaker, and one for the speech that is nobody's.
+    """Return a tier for each speaker, and one for the speech that is nobody's.
 
     Where a file names a speaker only when they change, they go on until the next name.
     """

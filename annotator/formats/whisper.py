@@ -17,6 +17,7 @@ _LISTS = ("speakers", "segments", "transcription", "chunks")
 
 
 def read_whisper(path: Path, layout: Layout) -> RawAnnotation:
+    """Read a transcript with `json`, which accepts the NaN that Python programs may write."""
     try:
         document = json.loads(read_text(path))
     except (ValueError, RecursionError) as error:

@@ -1,35 +1,41 @@
-"""Comparing annotation files: one pair, or two folders pair by pair."""
+"""Comparing annotation files: one pair, or two folders pair by pair, and their vocal measures."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from annotator.agreement.comparison import Comparison, Scoring, compare
-from annotator.agreement.figures import pool
+from annotator.agreement.metrics import pool
 from annotator.agreement.report import Figures, figures
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats import annotations
 from annotator.formats.annotations import SESSION, AmbiguousLayout, format_of
-from annotator.formats.raw_annotation import OpenQuestion
+from annotator.formats.raw_annotation import OpenQuestion, UnknownRecording
 from annotator.formats.reading import read_bytes
-from annotator.formats.session_file import read_session
+from annotator.formats.session_file import SESSION_SUFFIX, read_session
 from annotator.formats.table_files import write_csv
 from annotator.formats.tier_mapping.layout import Layout
 from annotator.formats.times import UnknownUnit
-from annotator.model.annotation import Annotation
+from annotator.model import spans
+from annotator.model.annotation import Annotation, Kind
+from annotator.model.exclusion import with_exclusions
+from annotator.model.spans import Spans
 from annotator.progress import Progress, part, silent
 from annotator.workflow.pairing import files_to_read, pair_up
 
 POOLED = "(pooled)"
+_RECORDING_KEYS = ("with_collar", "kappa", "overlap", "boundaries", "scored_s")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
+    """How the two sides of a comparison are read."""
+
     layout: Layout = field(default_factory=Layout)
-    """The reference's. Its `recording_id` holds for both."""
+    """The reference's layout. Its `recording_id` holds for both sides."""
     other_layout: Layout = field(default_factory=Layout)
     automatic: bool = False
-    """The other annotation is a session's automatic result, as it was before any correction."""
+    """Whether to take the other session's automatic result, as it was before any correction."""
     prefer: str = ""
     """The extension to read where a folder holds an annotation in several formats."""
 
@@ -54,28 +60,33 @@ class FolderComparison:
 def read_pair(
     reference: Sequence[Path], other: Sequence[Path], reading: Reading, *, strict: bool = True
 ) -> tuple[Annotation, Annotation]:
-    """Unless `strict`, a layout may mention tiers and labels that only other recordings have."""
+    """Read the reference and the other annotation, each with its excluded ranges.
+
+    Unless `strict`, a layout may mention tiers and labels that only other recordings have.
+    """
 
     def read(paths: Sequence[Path], layout: Layout, counterpart: Path) -> Annotation:
         wanted = reading.layout.recording_id or annotations.annotation_stem(counterpart)
         tiers = annotations.read_tiers(paths, layout.for_recording(wanted), strict=strict)
-        return tiers.annotation(need_speakers=True)
+        excluded = spans.union(tiers.excluded_time(), *map(_excluded_by_its_session, paths))
+        return _excluding(tiers.annotation(need_speakers=True), excluded)
 
     ours = read(reference, reading.layout, other[0])
     if reading.automatic:
         return ours, _automatic_result(other[0])
     try:
         return ours, read(other, reading.other_layout, reference[0])
+    except UnknownRecording:
+        raise  # One option chooses the recording for both sides.
     except (AmbiguousLayout, OpenQuestion) as error:
-        if "--recording-id" not in str(error):
-            error.args = (f"{error} For this file, the options start with --other-.",)
+        error.args = (f"{error} For this file, the options start with --other-.",)
         raise
 
 
 def compare_as_read(pair: tuple[Annotation, Annotation], scoring: Scoring | None) -> Comparison:
-    """Corrections in a session file must not pass for the accuracy of the automatic result."""
+    """Compare a pair, and note any corrections, which must not pass for automatic accuracy."""
     comparison = compare(*pair, scoring)
-    if any(segment.checked for tier in pair[1].speakers for segment in tier.segments):
+    if any(s.checked or s.locked for tier in pair[1].speakers for s in tier.segments):
         note = "The other annotation includes a person's corrections."
         return replace(comparison, notes=(*comparison.notes, note))
     return comparison
@@ -95,7 +106,7 @@ def compare_folders(
     asking: bool = False,
     progress: Progress = silent,
 ) -> FolderComparison:
-    """Every pair that can be compared. The rest are listed, unless no pair at all can be.
+    """Compare every pair that can be compared, and list the rest. Refuse if none can be.
 
     When `asking`, it stops at the first file about which a person could answer for its folder.
     """
@@ -129,14 +140,29 @@ def compare_folders(
 
 
 def _automatic_result(path: Path) -> Annotation:
-    diarization = read_session(path).diarization if format_of(path) is SESSION else None
-    if diarization is None:
+    """Return a session's automatic result, with the ranges that were excluded since."""
+    session = read_session(path) if format_of(path) is SESSION else None
+    if session is None or session.diarization is None:
         raise AnnotatorError(f"{path} is not a session file with an automatic result.")
-    return diarization.annotation
+    return _excluding(session.diarization.annotation, session.annotation.time_of(Kind.EXCLUDED))
+
+
+def _excluded_by_its_session(path: Path) -> Spans:
+    """Return the ranges that the session beside an export excludes, since RTTM cannot hold them."""
+    session = path.with_name(annotations.annotation_stem(path) + SESSION_SUFFIX)
+    if session == path or not session.is_file():
+        return spans.union()
+    return read_session(session).annotation.time_of(Kind.EXCLUDED)
+
+
+def _excluding(annotation: Annotation, ranges: Spans) -> Annotation:
+    """Add excluded ranges, even after the last speech, where some formats end their time axis."""
+    end_s = float(ranges.max(initial=annotation.end_s))
+    return with_exclusions(replace(annotation, end_s=end_s), ranges)
 
 
 def require_replaceable(path: Path) -> None:
-    """Earlier figures may be written over. Anything else may be an annotation."""
+    """Refuse to write over anything but earlier figures, since it may be an annotation."""
     if path.suffix.lower() != ".csv":
         raise AnnotatorError(f"The figures are written as CSV, so {path} must end in .csv.")
     if path.exists() and b"recording,row," not in read_bytes(path)[:20]:
@@ -144,17 +170,13 @@ def require_replaceable(path: Path) -> None:
 
 
 def write_figures(comparisons: Mapping[str, Comparison], path: Path) -> None:
-    """A row for each recording, followed by a row for each of its speakers."""
+    """Write a CSV row for each recording, followed by a row for each of its speakers."""
     rows: list[Figures] = []
     for name, comparison in comparisons.items():
         found = figures(comparison)
         rows.append(
-            {
-                "recording": name,
-                "row": "recording",
-                "speaker_reference": None,
-                "speaker_other": None,
-            }
+            {"recording": name, "row": "recording"}
+            | dict.fromkeys(["speaker_reference", "speaker_other"])
             | found["without_collar"]
             | _flat({key: found[key] for key in _RECORDING_KEYS})
             | {"notes": " ".join(found["notes"])}
@@ -167,9 +189,6 @@ def write_figures(comparisons: Mapping[str, Comparison], path: Path) -> None:
         ]
     header = [key for key in dict.fromkeys(key for row in rows for key in row) if key != "collar_s"]
     write_csv(path, header, ([_cell(row.get(key)) for key in header] for row in rows))
-
-
-_RECORDING_KEYS = ("with_collar", "kappa", "overlap", "boundaries", "scored_s")
 
 
 def _flat(nested: Figures) -> Figures:

@@ -4,42 +4,44 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from annotator.agreement.comparison import Comparison, Voices
+from annotator.agreement.comparison import Comparison, SpeakerMeasures
 from annotator.agreement.report import VOICE_MEASURES
-from annotator.audio.decode.signatures import AUDIO_SUFFIXES
-from annotator.audio.recording import Recording
 from annotator.errors import AnnotatorError
-from annotator.measures.pipeline import measure
-from annotator.measures.settings import MeasureSettings
-from annotator.measures.voice.analyser import Analyser
 from annotator.model import spans
 from annotator.model.annotation import Annotation
 from annotator.model.exclusion import redact
 from annotator.model.settings import Files
 from annotator.progress import Progress, part, silent
 from annotator.workflow.compare import Measuring
-from annotator.workflow.opening import open_checked
+
+if TYPE_CHECKING:
+    from annotator.audio.recording import Recording
+    from annotator.measures.voice.analyser import Analyser
 
 
 def with_voices(
     comparison: Comparison,
-    recording: Recording,
-    annotations: tuple[Annotation, Annotation],
+    recording: "Recording",
+    pair: tuple[Annotation, Annotation],
     *,
-    analyser: Analyser,
+    analyser: "Analyser",
     progress: Progress = silent,
 ) -> Comparison:
-    """The comparison with the speakers table of each annotation, over the scored time."""
+    """Add each annotation's vocal measures, over the scored time, to the comparison."""
+    from annotator.measures.pipeline import measure
+    from annotator.measures.settings import MeasureSettings
+
     unscored = spans.subtract(spans.as_spans((0, recording.duration_s)), comparison.scored)
     settings = MeasureSettings(excluded=tuple((start, end) for start, end in unscored.tolist()))
 
-    def voices(side: int) -> Voices:
+    def voices(side: int) -> SpeakerMeasures:
         if not any(speaker.speech.other_s for speaker in comparison.agreement.speakers) and side:
             return {}
         table = measure(
             recording,
-            redact(annotations[side]),
+            redact(pair[side]),
             settings=settings,
             progress=part(progress, side / 2, (side + 1) / 2),
             analyser=analyser,
@@ -54,7 +56,11 @@ def with_voices(
 
 @contextmanager
 def measuring_from(recordings: list[Path], files: Files | None) -> Iterator[Measuring]:
-    """Measures the recording in these files, or in a folder the one that has the pair's name."""
+    """Yield a function that measures these files, or a pair's namesake in this folder."""
+    from annotator.audio.decode.signatures import AUDIO_SUFFIXES
+    from annotator.measures.voice.analyser import Analyser
+    from annotator.workflow.opening import open_checked
+
     folder = recordings[0] if recordings[0].is_dir() else None
     everything = sorted(folder.rglob("*")) if folder else []
     audio = [path for path in everything if path.suffix.lower() in AUDIO_SUFFIXES]

@@ -1,63 +1,115 @@
-"""Converting an annotation to another format."""
+"""Converting an annotation to another format, without what was written about excluded ranges."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
 from annotator.formats import annotations
-from annotator.formats.annotations import (
-    AUDACITY,
-    RTTM,
-    TEXTGRID,
-    Paths,
-    format_of,
-)
-from annotator.formats.raw_annotation import RawAnnotation
+from annotator.formats.annotations import AUDACITY, RTTM, TEXTGRID, Format, Paths, Tiers, format_of
+from annotator.formats.raw_annotation import RawAnnotation, RawTier
+from annotator.formats.textgrid import PraatioTextgrid
+from annotator.formats.tier_mapping import vocabulary
 from annotator.formats.tier_mapping.layout import Layout
-from annotator.model.annotation import Annotation, Kind
+from annotator.formats.tier_mapping.mapping import Role, Use
+from annotator.model.annotation import Annotation, Kind, Segment, Tier
+from annotator.model.exclusion import redact
+from annotator.model.spans import Spans
 from annotator.safe_write import write_text
 
 
 def convert(
-    sources: Annotation | Paths,
+    sources: Annotation | PraatioTextgrid | Paths,
     target: Path | str,
     *,
     layout: Layout | None = None,
     overwrite: bool = False,
 ) -> list[str]:
-    """Write the annotation in the target's format, and return warnings of what that cannot hold.
+    """Write the annotation in the target's format, and return warnings of what was left out.
 
     A target that exists and says something else is replaced only with `overwrite`.
     """
     target, layout = Path(target), layout or Layout()
     annotations.writer_of(target)
+    into, named_after = format_of(target), target
     if isinstance(sources, Annotation):
-        paths, source = [], format_of(target).lay_out(sources)
+        whole, redacted = RawAnnotation.of(sources), RawAnnotation.of(redact(sources))
     else:
-        paths = annotations.as_paths(sources)
-        source = _laid_out(paths, target, layout)
-    recording = layout.recording_id or annotations.annotation_stem(
-        paths[0] if len(paths) == 1 else target
-    )
+        tiers = annotations.read_tiers(sources, layout)
+        whole, redacted = _whole_and_redacted(tiers, into)
+        named_after = tiers.paths[0] if len(tiers.paths) == 1 else target
     if overwrite or not target.exists():
-        write_text(target, annotations.render(source, target, recording))
-    elif not annotations.file_matches_raw(target, source):
+        recording = layout.recording_id or annotations.annotation_stem(named_after)
+        write_text(target, annotations.render(redacted, target, recording))
+    elif not annotations.file_matches_raw(target, redacted):
         raise AnnotatorError(
             f"{target} exists and says something else, which may be someone's corrections. "
             "Choose another name, or add --overwrite."
         )
-    left_out = [f"“{t.name}”" for t in source.tiers if t.kind is not Kind.SPEAKER and t.segments]
-    if format_of(target) is RTTM and left_out:
-        return [f"RTTM holds only speakers, so it lacks {', '.join(left_out)}."]
+    if into is RTTM:
+        lost = [f"“{t.name}”" for t in whole.tiers if t.kind is not Kind.SPEAKER and t.segments]
+        return [f"RTTM holds only speakers, so it lacks {', '.join(lost)}."] if lost else []
+    if redacted != whole:
+        return [f"{target.name} lacks what was written in or about the excluded ranges."]
     return []
 
 
-def _laid_out(paths: Sequence[Path], target: Path, layout: Layout) -> RawAnnotation:
-    """Tiers stay as they are between TextGrids, and where their meaning is open but not needed."""
-    tiers = annotations.read_tiers(paths, layout)
-    into, decided = format_of(target), layout.maps_tiers or layout.remember
-    if into is TEXTGRID and list(map(format_of, paths)) == [TEXTGRID] and not decided:
-        return tiers.source
-    if tiers.in_doubt and into not in (RTTM, AUDACITY) and not decided:
-        return tiers.source
-    return into.lay_out(tiers.annotation(need_speakers=into is RTTM))
+def _whole_and_redacted(tiers: Tiers, into: Format) -> tuple[RawAnnotation, RawAnnotation]:
+    """Return the tiers to write, before and after redaction.
+
+    They are not mapped between TextGrids, nor where their meaning is open and not needed.
+    """
+    excluded = tiers.excluded_time()
+    decided = tiers.layout.maps_tiers or tiers.layout.remember
+    one_textgrid = list(map(format_of, tiers.paths)) in ([], [TEXTGRID])
+    copied = one_textgrid and into is TEXTGRID
+    if decided or not (copied or (tiers.in_doubt and into not in (RTTM, AUDACITY))):
+        annotation = tiers.annotation(need_speakers=into is RTTM)
+        return RawAnnotation.of(annotation), RawAnnotation.of(redact(annotation, excluded))
+    uses = tiers.uses
+    whole = [_unmapped(tier, use, into) for tier, use in zip(tiers.source.tiers, uses, strict=True)]
+    redacted = [_redacted(tier, use, excluded) for tier, use in zip(whole, uses, strict=True)]
+    return replace(tiers.source, tiers=tuple(whole)), replace(tiers.source, tiers=tuple(redacted))
+
+
+def _unmapped(tier: RawTier, use: Use, into: Format) -> RawTier:
+    """Return a tier that is written under its own name, unless that hides that it is excluded."""
+    if use.role is Role.EXCLUDED and vocabulary.named_kind(tier.name) is not Kind.EXCLUDED:
+        return replace(tier, kind=Kind.EXCLUDED)
+    return replace(tier, kind=None) if into is TEXTGRID and tier.kind is not Kind.POINTS else tier
+
+
+def _redacted(tier: RawTier, use: Use, excluded: Spans) -> RawTier:
+    """Redact a tier that is not mapped. One that may hold speech keeps its timing."""
+    if not len(excluded):
+        return tier
+    if use.doubt or use.role is Role.LABELS:
+        kind = Kind.SPEAKER
+    else:
+        kind = Kind.OTHER if use.role is Role.IGNORE else Kind(use.role)
+    spoken = tuple(s for s in tier.segments if kind is not Kind.EXCLUDED or not s.text.isspace())
+    (left,) = redact(Annotation(0.0, (Tier(tier.name, kind, spoken),)), excluded).tiers
+    if kind not in (Kind.SPEAKER, Kind.UNASSIGNED, Kind.EXCLUDED):
+        return replace(tier, segments=left.segments)
+    segments = []
+    for old, new in zip(spoken, left.segments, strict=True):
+        if new.text == old.text:
+            segments.append(new)
+        elif label := new.text or _stand_in(tier, use, old):
+            segments.append(replace(new, text=label))
+    return replace(tier, segments=tuple(segments))
+
+
+def _stand_in(tier: RawTier, use: Use, segment: Segment) -> str:
+    """Return a label that says no more than who speaks, or an empty one where nobody does."""
+    if use.role is Role.EXCLUDED:
+        return vocabulary.PLACEHOLDERS[Kind.EXCLUDED]
+    if vocabulary.is_silence(segment.text):
+        return ""
+    if vocabulary.is_speech(segment.text):
+        return segment.text
+    if use.role is not Role.LABELS:
+        return vocabulary.PLACEHOLDERS[Kind.OTHER if use.doubt else Kind(use.role)]
+    voice = tier.voice_of(segment)
+    if vocabulary.is_exclusion(voice) or (use.labels.get(voice) and not use.doubt):
+        return f"{voice}:" if tier.scripted else voice
+    return vocabulary.PLACEHOLDERS[Kind.OTHER]

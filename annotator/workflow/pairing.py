@@ -11,6 +11,7 @@ from annotator.formats.annotations import FORMATS, SESSION, TEXTGRID, annotation
 from annotator.formats.reading import read_bytes
 from annotator.formats.session_file import SESSION_SUFFIX, read_session
 from annotator.formats.tier_mapping.proposal import propose
+from annotator.model.exclusion import redact
 from annotator.storage.paths import is_set_aside
 
 _SUFFIXES = {suffix.lower() for each in FORMATS for suffix in each.suffixes}
@@ -22,6 +23,7 @@ _MARKS = {
     ".txt": rf"\t|{f4.STAMP.pattern}|\d --> \d".encode(),
     ".json": rb'"(start|timestamp|offsets)"\s*:',
 }
+"""What a file with such a common extension must contain to be an annotation."""
 _LAST_WORD = re.compile(r"(.+)[\s._-]([^\W\d_][^\s._-]*)")
 
 Versions = list[Path]
@@ -36,7 +38,10 @@ class Pairing:
 
 
 def pair_up(reference: Path, other: Path) -> Pairing:
-    """Pair by name. `s01_doctor` and `s01_patient` go with `s01`, and `s01_Ann` with `s01_Bo`."""
+    """Pair annotations by name.
+
+    `s01_doctor` and `s01_patient` together go with `s01`, and `s01_Ann` goes with `s01_Bo`.
+    """
     found = [_annotations(reference), _annotations(other)]
     if all(len({Path(name).name for name in side}) == len(side) for side in found):
         found = [{Path(name).name: files for name, files in side.items()} for side in found]
@@ -65,7 +70,7 @@ def pair_up(reference: Path, other: Path) -> Pairing:
 
 
 def _annotations(place: Path) -> dict[str, Versions]:
-    """The annotations in a folder tree, or a single file, by path without extension."""
+    """Return the annotations in a folder tree, or a single file, by path without extension."""
     if not place.exists():
         raise AnnotatorError(f"{place} does not exist.")
     if not place.is_dir():
@@ -82,7 +87,7 @@ def _annotations(place: Path) -> dict[str, Versions]:
 
 
 def _is_annotation(path: Path) -> bool:
-    """Feature tables and read-me files share their extensions with annotations."""
+    """Tell annotations from the feature tables and read-me files that share their extensions."""
     known = path.suffix.lower() in _SUFFIXES
     if not known or _FEATURE_TABLE.fullmatch(path.name) or not path.is_file():
         return False
@@ -91,6 +96,7 @@ def _is_annotation(path: Path) -> bool:
 
 
 def _without_common_ending(side: dict[str, Versions]) -> dict[str, Versions]:
+    """Drop the last word of the names if all have the same, such as a coder's initials."""
     matches = [_LAST_WORD.fullmatch(name) for name in side]
     endings = {match and match[2] for match in matches}
     if len(side) < 2 or len(endings) > 1 or None in endings:
@@ -99,6 +105,7 @@ def _without_common_ending(side: dict[str, Versions]) -> dict[str, Versions]:
 
 
 def files_to_read(group: list[Versions], prefer: str) -> list[Path]:
+    """Return the one file to read, or the file to read for each speaker."""
     paths = [_version(versions, prefer) for versions in group]
     for path in paths if len(paths) > 1 else ():
         if sum(len(use.speakers) for use in propose(annotations.read_source([path]))) > 1:
@@ -110,7 +117,7 @@ def files_to_read(group: list[Versions], prefer: str) -> list[Path]:
 
 
 def _version(versions: Versions, prefer: str) -> Path:
-    """The preferred format, or else the fullest."""
+    """Return the file in the preferred format, or else in the one that holds most."""
     for path in versions:
         if prefer and path.name.lower().endswith("." + prefer.lower().lstrip(".")):
             return path
@@ -121,11 +128,13 @@ def _version(versions: Versions, prefer: str) -> Path:
 
 
 def _later_work(session_path: Path, textgrid_path: Path) -> Path:
-    """Diarizing writes both. Then one may be corrected in the window, or the other in Praat."""
+    """Return the file that was corrected: the session in the window, or its export in Praat.
+
+    An untouched export is redacted, unless version 0.2.0 wrote it.
+    """
     session = read_session(session_path)
-    if any(
-        annotations.file_matches(textgrid_path, annotation) for annotation in session.annotations
-    ):
+    exports = dict.fromkeys(form for each in session.annotations for form in (redact(each), each))
+    if any(annotations.file_matches(textgrid_path, export) for export in exports):
         return session_path
     if not session.corrected:
         return textgrid_path

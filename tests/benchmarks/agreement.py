@@ -53,12 +53,12 @@ def for_pyannote(ours):
 
 
 def all_figures(pair):
-    """From fresh tiers, so that no array is left over from an earlier run."""
+    """Compute every figure from fresh tiers, so that no array is left from an earlier run."""
     return figures(compare(*(replace(a, tiers=tuple(map(replace, a.tiers))) for a in pair)))
 
 
 def timed(repeats, run, *arguments):
-    """The median time in milliseconds, and the result."""
+    """Return the median time in milliseconds, and the result."""
     times_ms = []
     for _ in range(repeats):
         began = time.perf_counter()

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from annotator.formats.raw_annotation import RawTier
@@ -13,13 +14,13 @@ from annotator.model.settings import MAX_SPEAKERS
 MAX_LABELS = 60
 """A tier with more distinct labels than this holds text, not names."""
 _USUAL_INITIALS = [set(pair) for pair in ("tc", "tp", "tk", "dp", "ip", "ib", "ab")]
-"""Any other letters could as well be codes."""
+"""Pairs of initials that are taken for speakers. Any other letters could as well be codes."""
 _RARER = 5
 """A mistyped name is at least this many times rarer than the right one."""
 
 
 def says_who(tier: RawTier) -> bool:
-    """Whether the labels clearly name the speakers."""
+    """Return whether the labels clearly name the speakers."""
     if not may_say_who(tier) or vocabulary.is_person(_own_name(tier)) or tier.participant:
         return False
     if tier.scripted or vocabulary.is_about_speakers(tier.name):
@@ -30,7 +31,7 @@ def says_who(tier: RawTier) -> bool:
 
 
 def may_say_who(tier: RawTier) -> bool:
-    """Whether the labels are few and short, as names are. So are codes."""
+    """Return whether the labels are few and short, as both names and codes are."""
     spoken = _spoken(tier)
     return are_people(tier) or (
         2 <= len({vocabulary.fold(label) for label in spoken}) <= MAX_SPEAKERS
@@ -40,7 +41,7 @@ def may_say_who(tier: RawTier) -> bool:
 
 
 def are_people(tier: RawTier) -> bool:
-    """Whether most of the labels are roles, initials or numbers, and of more than one person."""
+    """Return whether most labels are roles, initials or numbers, of more than one person."""
     spoken = _spoken(tier)
     people = Counter[str]()
     for label, count in spoken.items():
@@ -57,12 +58,22 @@ def are_people(tier: RawTier) -> bool:
 
 
 def are_codes(tier: RawTier) -> bool:
-    """Whether a few short labels come again and again, as no transcript's do."""
+    """Return whether a few short labels recur, which those of a transcript do not."""
     return may_say_who(tier) and _spoken(tier).total() >= 2 * len(_spoken(tier))
 
 
+def names_nobody(label: str) -> bool:
+    """Return whether a label means silence, noise, excluded time, or everyone at once."""
+    return (
+        vocabulary.is_silence(label)
+        or vocabulary.is_noise(label)
+        or vocabulary.is_exclusion(label)
+        or vocabulary.is_everyone(label)
+    )
+
+
 def mistyped(name: str, counts: Counter[str]) -> str:
-    """A doubt if the name is rare, and may be a slip for one of the others."""
+    """Return a doubt if the name is rare and resembles a frequent one, or an empty string."""
     own = vocabulary.fold(name)
     for other, count in counts.most_common():
         usual = vocabulary.fold(other)
@@ -79,7 +90,7 @@ def mistyped(name: str, counts: Counter[str]) -> str:
 
 
 def use_labels(tier: RawTier, chosen: Mapping[str, tuple[str, ...]]) -> Use:
-    """Who speaks under each label. `chosen` holds a person's decisions, by folded label."""
+    """Work out who speaks under each label. `chosen` has a person's answers, by folded label."""
     spelling: dict[str, str] = {}
     for label, _ in tier.voices.most_common():
         if len(vocabulary.members(label)) == 1:
@@ -95,15 +106,20 @@ def use_labels(tier: RawTier, chosen: Mapping[str, tuple[str, ...]]) -> Use:
     for label in tier.voices:
         if vocabulary.fold(label) in chosen:
             labels[label] = named(label)
-        elif vocabulary.is_silence(label) or vocabulary.is_noise(label) or label in everyone:
+        elif names_nobody(label):
             labels[label] = ()
         else:
             names = [name for member in vocabulary.members(label) for name in named(member)]
             labels[label] = tuple(dict.fromkeys(names))
     speakers = tuple(dict.fromkeys(name for names in labels.values() for name in names))
-    labels |= dict.fromkeys(everyone, speakers)
+    use = Use(Role.LABELS, labels=labels | dict.fromkeys(everyone, speakers))
+    return replace(use, doubt=_doubt_of_labels(tier, use, undecided))
 
-    doubt = ""
+
+def _doubt_of_labels(tier: RawTier, use: Use, undecided: list[str]) -> str:
+    """Return why a person must look at the labels that they have not decided, if they must."""
+    labels, speakers = use.labels, use.speakers
+    everyone = [label for label in undecided if vocabulary.is_everyone(label)]
     strangers = [
         label
         for label in undecided
@@ -114,16 +130,16 @@ def use_labels(tier: RawTier, chosen: Mapping[str, tuple[str, ...]]) -> Use:
         counts.update(dict.fromkeys(labels[label], tier.voices[label]))
     slips = (mistyped(labels[each][0], counts) for each in undecided if len(labels[each]) == 1)
     if len(speakers) > MAX_SPEAKERS:
-        doubt = f"its labels would make {len(speakers)} speakers"
-    elif initial := _initial_of_both(undecided, speakers):
-        doubt = f"its label “{initial}” may be two speakers at once"
-    elif slip := next(filter(None, slips), ""):
-        doubt = f"its label {slip}"
-    elif strangers and sum(map(vocabulary.is_person, speakers)) >= 2:
-        doubt = f"its label “{strangers[0][:30]}” may or may not be a speaker"
-    elif everyone and len(speakers) != 2:
-        doubt = f"its label “{everyone[0]}” does not say which speakers"
-    return Use(Role.LABELS, labels=labels, doubt=doubt)
+        return f"its labels would make {len(speakers)} speakers"
+    if initial := _initial_of_both(undecided, speakers):
+        return f"its label “{initial}” may be two speakers at once"
+    if slip := next(filter(None, slips), ""):
+        return f"its label {slip}"
+    if strangers and sum(map(vocabulary.is_person, speakers)) >= 2:
+        return f"its label “{strangers[0][:30]}” may or may not be a speaker"
+    if everyone and len(speakers) != 2:
+        return f"its label “{everyone[0]}” does not say which speakers"
+    return ""
 
 
 def _own_name(tier: RawTier) -> str:
@@ -131,6 +147,7 @@ def _own_name(tier: RawTier) -> str:
 
 
 def _spoken(tier: RawTier) -> Counter[str]:
+    """Count the labels that do not mean silence. A tier of free text has none."""
     if len(tier.voices) > MAX_LABELS:
         return Counter()
     return Counter({k: n for k, n in tier.voices.items() if not vocabulary.is_silence(k)})
@@ -142,7 +159,7 @@ def _recur(tier: RawTier) -> bool:
 
 
 def _initial_of_both(labels: list[str], speakers: tuple[str, ...]) -> str:
-    """A `B` among `T` and `C`, which is as often `both` as a third person."""
+    """Return a label such as `B` among `T` and `C`, which may be `both` or a third person."""
     initials = {vocabulary.fold(name) for name in speakers}
     if len(initials) < 3 or "a" in initials:
         return ""

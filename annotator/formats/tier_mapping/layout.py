@@ -1,4 +1,7 @@
-"""A person's decisions about a file's layout, given by tier name and label."""
+"""A person's decisions about a file's tiers, labels and times, which override the proposal.
+
+They can be kept in the file's folder, where they serve the other files too.
+"""
 
 import math
 from collections import Counter
@@ -15,12 +18,15 @@ from annotator.formats.tier_mapping.proposal import propose
 from annotator.model.annotation import Kind
 
 TIME_UNITS_S = {"s": 1.0, "ms": 0.001, "min": 60.0, "min:s": 1 / 60}
-"""The last is for minutes and seconds that a spreadsheet took for hours and minutes."""
+"""`min:s` is for minutes and seconds that a spreadsheet took for hours and minutes."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """Whatever is left out is proposed. A tier goes by its name, or its number counted from 1."""
+    """How to read an annotation file. Whatever is left out is worked out from the file.
+
+    A tier is given by its name, or by its number counted from 1.
+    """
 
     speaker_tiers: tuple[str, ...] = ()
     """These are the speakers' tiers, and no other is."""
@@ -44,7 +50,7 @@ class Layout:
             raise AnnotatorError("The offset must be a number of seconds.")
 
     def for_recording(self, name: str) -> Self:
-        """With this recording to take, unless another was chosen."""
+        """Return a layout that takes this recording, unless another was chosen."""
         return replace(self, recording_id=self.recording_id or name)
 
     @property
@@ -53,11 +59,11 @@ class Layout:
 
 
 def choose(source: RawAnnotation, layout: Layout) -> list[Use]:
-    """The proposal with the decisions applied. Those about absent tiers are passed over."""
+    """Return the proposed uses with the decisions applied, ignoring those about absent tiers."""
     labels = {vocabulary.fold(label): names for label, names in layout.labels.items()}
     roles = dict.fromkeys(layout.speaker_tiers, Role.SPEAKER.value) | layout.tiers
     decided = {
-        index: decide(source.tiers[index], role, labels)
+        index: _decide(source.tiers[index], role, labels)
         for key, role in roles.items()
         for index in _find(source, key)
     }
@@ -65,7 +71,7 @@ def choose(source: RawAnnotation, layout: Layout) -> list[Use]:
     if not (layout.speaker_tiers or labels):
         return proposed
     for index, (tier, use) in enumerate(zip(source.tiers, proposed, strict=True)):
-        if index in decided:
+        if index in decided or use.role is Role.EXCLUDED:
             continue
         if layout.speaker_tiers and (use.doubt or use.role in (Role.SPEAKER, Role.LABELS)):
             decided[index] = Use(Role.OTHER, (tier.name,))
@@ -77,17 +83,15 @@ def choose(source: RawAnnotation, layout: Layout) -> list[Use]:
     return [_renamed(use, labels) for use in uses]
 
 
-def decide(tier: RawTier, role_and_name: str, labels: dict[str, tuple[str, ...]]) -> Use:
-    """The use that `codes`, `speaker:Anna` or `speaker:Anna+Ben` asks for."""
+def _decide(tier: RawTier, role_and_name: str, labels: dict[str, tuple[str, ...]]) -> Use:
+    """Return the use that `codes`, `speaker:Anna` or `speaker:Anna+Ben` asks for."""
     word, _, name = (part.strip() for part in role_and_name.partition(":"))
     if word.lower() not in set(Role):
         raise AnnotatorError(f"“{word}” is not a role. The roles are: {', '.join(Role)}.")
     role = Role(word.lower())
     if role is not Role.IGNORE and (role is Role.POINTS) != (tier.kind is Kind.POINTS):
-        file_matches = "points" if tier.kind is Kind.POINTS else "intervals"
-        raise AnnotatorError(
-            f"The tier “{tier.name}” holds {file_matches}, so it cannot be “{role}”."
-        )
+        held = "points" if tier.kind is Kind.POINTS else "intervals"
+        raise AnnotatorError(f"The tier “{tier.name}” holds {held}, so it cannot be “{role}”.")
     if role is Role.LABELS:
         return use_labels(tier, labels)
     names = split_names(name) if role is Role.SPEAKER else (name,) * bool(name)
@@ -95,7 +99,7 @@ def decide(tier: RawTier, role_and_name: str, labels: dict[str, tuple[str, ...]]
 
 
 def layout_of(source: RawAnnotation, uses: Sequence[Use]) -> Layout:
-    """The decisions that give these uses, by name, so that they hold for similar files too."""
+    """Return the decisions that give these uses, by name, so that they suit similar files."""
     tiers: dict[str, str] = {}
     labels: dict[str, tuple[str, ...]] = {}
     named = Counter(tier.name for tier in source.tiers)
@@ -108,8 +112,38 @@ def layout_of(source: RawAnnotation, uses: Sequence[Use]) -> Layout:
 
 
 def split_names(text: str) -> tuple[str, ...]:
-    """The speakers in `Anna+Ben`."""
+    """Return the speakers in `Anna+Ben`."""
     return tuple(dict.fromkeys(name.strip() for name in text.split("+") if name.strip()))
+
+
+def with_remembered(layout: Layout, remembered: Layout, source: RawAnnotation) -> Layout:
+    """Return the decisions for a file: the layout's if it has any, or else the folder's.
+
+    An answer about another file never overrides what this one states, nor lifts its exclusions.
+    A tier that the folder knows as excluded stays so, unless the layout names it.
+    """
+
+    def applies(name: str, role: str) -> bool:
+        return any(
+            role == Role.POINTS
+            if tier.kind is Kind.POINTS
+            else not tier.kind and vocabulary.named_kind(name) is not Kind.EXCLUDED
+            for tier in source.tiers
+            if vocabulary.fold(tier.name) == vocabulary.fold(name)
+        )
+
+    tiers = {name: role for name, role in remembered.tiers.items() if applies(name, role)}
+    if not layout.maps_tiers:
+        return Layout(tiers=tiers, labels=remembered.labels)
+    named = {
+        index for key in (*layout.speaker_tiers, *layout.tiers) for index in _find(source, key)
+    }
+    excluded = {
+        name: role
+        for name, role in tiers.items()
+        if role.startswith(Role.EXCLUDED) and named.isdisjoint(_find(source, name))
+    }
+    return replace(layout, tiers=excluded | layout.tiers)
 
 
 def require_applicable(layout: Layout, source: RawAnnotation) -> None:
@@ -126,6 +160,7 @@ def require_applicable(layout: Layout, source: RawAnnotation) -> None:
 
 
 def _find(source: RawAnnotation, key: str) -> list[int]:
+    """Return the indices of the tiers that a name or a number stands for."""
     names = [tier.name for tier in source.tiers]
     numbered = [int(key) - 1] if key.isdecimal() and 0 < int(key) <= len(names) else []
     return (
@@ -136,7 +171,7 @@ def _find(source: RawAnnotation, key: str) -> list[int]:
 
 
 def _renamed(use: Use, labels: dict[str, tuple[str, ...]]) -> Use:
-    """Label decisions also hold where the labels became tiers, as a CSV's speakers do."""
+    """Apply decisions about labels to a tier that was made from a label, as in a CSV file."""
     if use.role is not Role.SPEAKER:
         return use
     names = [new for name in use.names for new in labels.get(vocabulary.fold(name), (name,))]

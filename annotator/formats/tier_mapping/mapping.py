@@ -14,10 +14,12 @@ from annotator.formats.raw_annotation import (
 )
 from annotator.formats.tier_mapping import vocabulary
 from annotator.model.annotation import SPEECH, UNASSIGNED_NAME, Annotation, Kind, Segment, Tier
+from annotator.model.edits.lanes import EXCLUDED
+from annotator.model.text import with_text_of
 
 
 class Role(StrEnum):
-    """The kinds of tier, and two more things that can be done with one."""
+    """What a tier is used as: one of the kinds of tier, or `LABELS`, or `IGNORE`."""
 
     SPEAKER = "speaker"
     LABELS = "labels"  # each label names who speaks
@@ -50,7 +52,7 @@ class Use:
 
 
 def apply_mapping(source: RawAnnotation, uses: Sequence[Use]) -> Annotation:
-    """The annotation that results from using each tier of the source as said."""
+    """Return the annotation that results from giving each tier of the source its use."""
     speech: dict[str, list[tuple[Segment, bool]]] = defaultdict(list)
     order: list[Tier | str] = []
     for tier, use in zip(source.tiers, uses, strict=True):
@@ -61,6 +63,8 @@ def apply_mapping(source: RawAnnotation, uses: Sequence[Use]) -> Annotation:
                     speech[name].append((segment, len(speakers) > 1))
             if use.role is Role.LABELS and tier.scripted:
                 order += _nameless(tier)
+            if use.role is Role.LABELS and (marked := excluded_by(tier, use)):
+                order += _kept(RawTier(EXCLUDED, marked), Kind.EXCLUDED, EXCLUDED)
         elif use.role is Role.UNASSIGNED:
             said = _merged([(segment, False) for segment, _ in _speech(tier, use)])
             order.append(Tier(use.names[0], Kind.UNASSIGNED, said))
@@ -73,8 +77,23 @@ def apply_mapping(source: RawAnnotation, uses: Sequence[Use]) -> Annotation:
     return Annotation(source.end_s, tiers, source.start_s)
 
 
+def excluded_by(tier: RawTier, use: Use) -> tuple[Segment, ...]:
+    """Return the tier's segments that mark excluded time.
+
+    Leaving a tier of exclusions out does not lift them, and no use lifts those that a file states.
+    """
+    if use.role is Role.LABELS:
+        nobody = (label for label, names in use.labels.items() if not names)
+        marks = set(filter(vocabulary.is_exclusion, nobody))
+        return tuple(s for s in tier.segments if marks and tier.voice_of(s) in marks)
+    left_out = use.role is Role.IGNORE and vocabulary.named_kind(tier.name) is Kind.EXCLUDED
+    if use.role is Role.EXCLUDED or tier.kind is Kind.EXCLUDED or left_out:
+        return tuple(segment for segment in tier.segments if not segment.text.isspace())
+    return ()
+
+
 def _speech(tier: RawTier, use: Use) -> list[tuple[Segment, tuple[str, ...]]]:
-    """Each stretch of speech on the tier, with who speaks in it."""
+    """Return each stretch of speech on the tier, with who speaks in it."""
     if use.role is Role.LABELS and tier.scripted:
         led = ((segment, *vocabulary.leading_name(segment.text)) for segment in tier.segments)
         return [(replace(s, text=words), use.labels.get(name, ())) for s, name, words in led]
@@ -84,7 +103,8 @@ def _speech(tier: RawTier, use: Use) -> list[tuple[Segment, tuple[str, ...]]]:
         ]
     if tier.kind in SPEECH:
         return [(segment, use.names) for segment in tier.segments]
-    wordless = {*filter(vocabulary.is_speech, tier.labels), vocabulary.PLACEHOLDERS[Kind(use.role)]}
+    wordless = {vocabulary.PLACEHOLDERS[kind] for kind in (Kind(use.role), Kind.OTHER)}
+    wordless.update(filter(vocabulary.is_speech, tier.labels))
     return [
         (Segment(s.start_s, s.end_s) if s.text.strip() in wordless else s, use.names)
         for s in tier.without_silence
@@ -92,13 +112,15 @@ def _speech(tier: RawTier, use: Use) -> list[tuple[Segment, tuple[str, ...]]]:
 
 
 def _nameless(tier: RawTier) -> list[Tier]:
-    """The speech of a scripted tier that no name leads."""
+    """Return the speech of a scripted tier that no name leads, as an unassigned tier."""
     speech = [(s, False) for s in tier.without_silence if not vocabulary.leading_name(s.text)[0]]
     return [Tier(UNASSIGNED_NAME, Kind.UNASSIGNED, _merged(speech))] if speech else []
 
 
 def _merged(speech: list[tuple[Segment, bool]]) -> tuple[Segment, ...]:
-    """One person's speech without overlaps. Their talk runs on through a `both` label.
+    """Join one person's speech where it overlaps, or touches a segment flagged as shared.
+
+    A person's talk thus runs on through a `both` label:
 
     labels  [  T  ][both][  C  ]
     T       [-----------]
@@ -116,13 +138,14 @@ def _merged(speech: list[tuple[Segment, bool]]) -> tuple[Segment, ...]:
             merged.append(replace(segment, start_s=merged[-1].end_s))
         else:
             last = merged[-1]
-            text = last.text if segment.text == last.text else f"{last.text} {segment.text}".strip()
-            merged[-1] = replace(last, end_s=max(last.end_s, segment.end_s), text=text)
+            said = [last] if segment.text == last.text else [last, segment]
+            merged[-1] = with_text_of(replace(last, end_s=max(last.end_s, segment.end_s)), said)
         last_shared = shared
     return tuple(merged)
 
 
 def _kept(tier: RawTier, kind: Kind, name: str) -> list[Tier]:
+    """Return a tier that is not speech, divided into several where its labels overlap."""
     if kind is Kind.POINTS:
         return [Tier(name, kind, tuple(in_order(tier.segments)))]
     placeholder = vocabulary.PLACEHOLDERS[kind] if tier.kind is None else None

@@ -7,8 +7,11 @@ The rules apply in this order, and docs/formats.md gives them in the same words:
 3. Failing such tiers, the labels of one tier may name the speakers.
 4. Tiers with other names are speakers if they take turns.
 5. Any other tier is kept as it is, if it cannot be one more speaker.
+
+An annotation may also be spread over a file per speaker, whose tiers are joined first.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -16,7 +19,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from annotator.formats.raw_annotation import ROUNDING_S, RawAnnotation, RawTier, in_order
+from annotator.formats.raw_annotation import ROUNDING_S, RawAnnotation, RawTier, distinct, in_order
 from annotator.formats.tier_mapping import labels, vocabulary
 from annotator.formats.tier_mapping.mapping import Role, Use
 from annotator.formats.tier_mapping.vocabulary import Grain
@@ -27,9 +30,9 @@ from annotator.model.spans import Spans
 _TAKES_TURNS = 0.5
 """People take turns: less than this share of someone's speech lies within the others'."""
 _DESCRIBES_SPEECH = 0.75
-"""A transcript or a code lies within the speech that it describes."""
+"""At least this share of a transcript or a code lies within the speech that it describes."""
 _LEAST_TALK = 1 / 3
-"""The share of the annotated time that a conversation fills."""
+"""A conversation fills at least this share of the annotated time."""
 _UNBROKEN, _SHORTEST_UNBROKEN_S = 0.98, 10.0
 _LONGEST_UTTERANCE_S = 60.0
 _MOST_STATES = 15
@@ -37,7 +40,7 @@ _SPEECH_ROLES = (Role.SPEAKER, Role.LABELS)
 
 
 def propose(source: RawAnnotation, decided: Mapping[int, Use] | None = None) -> list[Use]:
-    """A use for each tier. `decided` holds those that a person chose, by the tier's index."""
+    """Return a use for each tier. `decided` has those that a person chose, by tier index."""
     decided = decided or {}
     proposal = _Proposal(source.tiers, decided)
     proposal.settle()
@@ -45,6 +48,8 @@ def propose(source: RawAnnotation, decided: Mapping[int, Use] | None = None) -> 
 
 
 class _Proposal:
+    """The uses settled so far, by tier index, while the rules are applied in turn."""
+
     def __init__(self, tiers: Sequence[RawTier], decided: Mapping[int, Use]) -> None:
         self.tiers, self.decided = tiers, decided
         self.time = [_labelled_time(tier) for tier in tiers]
@@ -72,8 +77,8 @@ class _Proposal:
         return [index for index, use in self.uses.items() if use.role in _SPEECH_ROLES]
 
     def _people(self) -> list[str]:
-        in_order = (self.uses[index] for index in sorted(self.uses))
-        return list(dict.fromkeys(name for use in in_order for name in use.speakers))
+        uses = (self.uses[index] for index in sorted(self.uses))
+        return list(dict.fromkeys(name for use in uses for name in use.speakers))
 
     def _speaker(self, index: int, doubt: str = "") -> Use:
         return Use(Role.SPEAKER, (self.names[index].strip() or default_name(index),), doubt=doubt)
@@ -82,7 +87,7 @@ class _Proposal:
         return Use(Role.OTHER, (self.tiers[index].name,), doubt=doubt)
 
     def _settle_by_person(self) -> None:
-        """`A-utts` is A's speech, and `A-turns` beside it is not somebody else's."""
+        """Apply rule 2: `A-utts` is A's speech, and `A-turns` beside it is nobody else's."""
         taken = {vocabulary.fold(_owner(self.tiers[index])) for index in self._speaking()}
         owned = defaultdict(list)
         for index in self._open():
@@ -107,7 +112,7 @@ class _Proposal:
                     self.uses[index] = self._other(index)
 
     def _rank(self, index: int) -> tuple[bool, int, bool]:
-        """The lowest is the likeliest to be its owner's speech."""
+        """Return a key that is lowest for the tier most likely to be its owner's speech."""
         tier = self.tiers[index]
         unfit = not tier.segments or (self._is_backdrop(index) and not self._is_words(index))
         return unfit, vocabulary.grain_of(tier.name), labels.are_codes(tier)
@@ -122,6 +127,7 @@ class _Proposal:
         return bool(tier.participant) or (marked and not any(map(vocabulary.is_noise, tier.labels)))
 
     def _settle_by_labels(self) -> None:
+        """Apply rule 3: take the speakers from a tier's labels."""
         naming = [
             index
             for index in self._open()
@@ -137,6 +143,7 @@ class _Proposal:
             self.uses[index] = use
 
     def _settle_by_turns(self) -> None:
+        """Apply rule 4: take named tiers for speakers if they take turns."""
         named = [
             index
             for index in self._open()
@@ -156,6 +163,7 @@ class _Proposal:
                 self.uses[index] = self._other(index, "it may be a speaker, or describe another's")
 
     def _beside_the_speakers(self, index: int) -> Use:
+        """Apply rule 5: return the use of a tier that no other rule settled."""
         tier, speaking = self.tiers[index], self._speaking()
         if not len(self.time[index]):
             silent_person = _owner(tier) and not tier.participant and self._is_as_we_write()
@@ -171,7 +179,7 @@ class _Proposal:
         return self._other(index, "it may be one more speaker, or a tier of codes")
 
     def checked(self, index: int) -> Use:
-        """The tier's use, with any doubt that only the whole set of uses reveals."""
+        """Return the tier's use, with any doubt that only the whole set of uses reveals."""
         tier, use = self.tiers[index], self.uses[index]
         if use.role is Role.SPEAKER and not use.names:
             people = self._people()
@@ -201,7 +209,7 @@ class _Proposal:
         return ""
 
     def _is_as_we_write(self) -> bool:
-        """Then a tier that holds nothing, and does not say its kind, is a silent speaker's."""
+        """Return whether the file looks like our export, where an empty tier is a speaker's."""
         speech = vocabulary.PLACEHOLDERS[Kind.SPEAKER]
         return not self.extent_s or any(
             speech in tier.labels or vocabulary.unmarked(tier.name)[1] for tier in self.tiers
@@ -211,13 +219,13 @@ class _Proposal:
         return vocabulary.grain_of(self.tiers[index].name) is Grain.WORDS
 
     def _is_unbroken(self, index: int) -> bool:
-        """Whether it runs from one end of the annotation to the other without a pause."""
+        """Return whether the tier runs through the whole annotation without a pause."""
         own_s = _extent_s(self.time[index])
         long = own_s >= max(0.9 * self.extent_s, _SHORTEST_UNBROKEN_S)
         return long and spans.total_s(self.time[index]) > _UNBROKEN * own_s
 
     def _is_backdrop(self, index: int) -> bool:
-        """Whether it tells a state that lasts, such as the gaze or the part of the session."""
+        """Return whether the tier holds lasting states, such as gaze or a session's phases."""
         tier = self.tiers[index]
         typical_s = np.median([segment.duration_s for segment in tier.segments])
         few_states = self._is_unbroken(index) and len(tier.labels) <= _MOST_STATES
@@ -230,32 +238,39 @@ class _Proposal:
 
 
 def _stated(tier: RawTier) -> Use | None:
-    """The use that the file gives a tier, in a field of its own, in its name or by `speech`."""
+    """Apply rule 1: return the use that a tier's own field, name or `speech` labels state."""
+    name, kind = vocabulary.unmarked(tier.name)
+    excludes = vocabulary.named_kind(name) is Kind.EXCLUDED
+    if excludes and tier.kind is Kind.POINTS and tier.segments:
+        return Use(Role.EXCLUDED, (name,), doubt="it holds points, which cannot exclude a range")
     if tier.kind:
         return Use(Role(tier.kind), (tier.name,))
-    name, kind = vocabulary.unmarked(tier.name)
-    if kind:
-        return Use(Role(kind), (name,))
+    if kind or excludes:
+        return Use(Role(kind or Kind.EXCLUDED), (name,))
+    if tier.segments and vocabulary.hints_at_exclusion(name):
+        return Use(Role.EXCLUDED, (name,), doubt="it may mark excluded time, or something else")
     if vocabulary.is_everyone(name) and (tier.from_speaker_field or "both" in name.casefold()):
         return Use(Role.SPEAKER)  # whose speech it is depends on the other tiers
     if tier.from_speaker_field:
         nobody = vocabulary.is_silence(name) or vocabulary.is_noise(name)
         return Use(Role.OTHER if nobody else Role.SPEAKER, (name,))
-    if set(tier.labels) == {vocabulary.PLACEHOLDERS[Kind.SPEAKER]} and not vocabulary.says_nothing(
-        name
-    ):
+    only_speech = set(tier.labels) == {vocabulary.PLACEHOLDERS[Kind.SPEAKER]}
+    if only_speech and not vocabulary.says_nothing(name):
         return Use(Role.SPEAKER, (name,))
     kind = vocabulary.named_kind(name)
     return Use(Role(kind), (name,)) if kind else None
 
 
 def _owner(tier: RawTier) -> str:
-    """Whose tier it is, or an empty string where neither the file nor its name says."""
+    """Return whose tier it is, or an empty string if neither the file nor its name says."""
     return tier.participant or vocabulary.owner_in(tier.name)
 
 
 def _own_role(tier: RawTier, tiers: Sequence[RawTier]) -> bool:
-    """As `Therapist Ann` has, but not `Client change talk` beside `Client`."""
+    """Return whether a tier's name has a role that no other tier's name has.
+
+    `Therapist Ann` has one. `Client change talk` beside `Client` has not.
+    """
     others = (vocabulary.roles_in(other.name) for other in tiers if other is not tier)
     return bool(vocabulary.roles_in(tier.name).difference(*others))
 
@@ -270,3 +285,49 @@ def _labelled_time(tier: RawTier) -> Spans:
 
 def _extent_s(time: Spans) -> float:
     return float(time[-1, 1] - time[0, 0]) if len(time) else 0.0
+
+
+def join_files(stems: Sequence[str], sources: Sequence[RawAnnotation]) -> RawAnnotation:
+    """Join the files' tiers. A file's only speaker is named after it if their tier is not."""
+    if len(sources) == 1:
+        return sources[0]
+    names = Counter(tier.name for source in sources for tier in source.tiers)
+    speaking = [_speech_tiers(source) for source in sources]
+    per_speaker = all(len(indices) < 2 for indices in speaking)
+    tiers = []
+    for file_name, source, indices in zip(_telling_parts(stems), sources, speaking, strict=True):
+        for index, tier in enumerate(source.tiers):
+            if per_speaker and index in indices:
+                anonymous = names[tier.name] > 1 or vocabulary.says_nothing(tier.name)
+                nameless = tier.kind is Kind.UNASSIGNED or not vocabulary.owner_in(tier.name)
+                name = file_name if anonymous or nameless else tier.name
+                tier = replace(tier, name=name, kind=None, from_speaker_field=True)
+            tiers.append(tier)
+    return RawAnnotation(
+        tuple(tiers), min(each.start_s for each in sources), max(each.end_s for each in sources)
+    )
+
+
+def _speech_tiers(source: RawAnnotation) -> list[int]:
+    """Return the indices of the tiers that may hold speech, once for each of their speakers."""
+    found = []
+    for index, (tier, use) in enumerate(zip(source.tiers, propose(source), strict=True)):
+        if use.role is Role.EXCLUDED:
+            continue
+        if labels.says_who(tier):
+            found += [index] * len(use.speakers)
+        elif use.role is Role.SPEAKER or (
+            (use.doubt or use.role is Role.UNASSIGNED)
+            and tier.segments
+            and not labels.are_codes(tier)
+        ):
+            found.append(index)
+    return found
+
+
+def _telling_parts(stems: Sequence[str]) -> list[str]:
+    """Return what differs between names: `ann` and `bo`, from `s1_ann` and `s1_bo`."""
+    words = [re.split(r"[\s._-]+", stem) for stem in stems]
+    shared = set(words[0]).intersection(*words)
+    parts = [" ".join(word for word in each if word not in shared) for each in words]
+    return distinct(part or stem for part, stem in zip(parts, stems, strict=True))

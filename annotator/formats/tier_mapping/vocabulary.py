@@ -1,6 +1,7 @@
-"""The words by which people name speakers, silence and other tiers."""
+"""The words by which people name speakers, silence, excluded time and other tiers."""
 
 import re
+from difflib import get_close_matches
 from enum import IntEnum
 from functools import lru_cache
 
@@ -47,9 +48,21 @@ _ROLES = _words(
 )
 _NUMBERED_INITIALS = "abcfikmpst"
 """`P2` is a person. `V2` and `L2` are more often a vowel and a language."""
+_EXCLUSION = _words(
+    """exclude excluded excludes excluding exclusion exclusions excl private privacy confidential
+    redact redacted redaction redactions omit omitted censored privat vertraulich ausschluss
+    ausgeschlossen privé confidentiel exclu exclus privado confidencial excluido excluir privato
+    escluso uitgesloten vertrouwelijk פרטי חסוי исключено"""
+)
+_EXCLUSION_PHRASE = re.compile(r"off[ _-]the[ _-]record|do[ _-]not[ _-]use|le(ave|ft)[ _-]out")
+_EXCLUSION_STEM = re.compile(r"exclu[ds](?!ive)|(?<![a-z])priva[tc]|confidential|redact")
+_ABOUT_RANGES = _words(
+    """range ranges time times part parts passage passages segment segments section sections
+    interval intervals region regions tier audio to be from the analysis s"""
+)
+_NEGATIONS = _words("not non no never")
 _NAMED_KINDS = {
     Kind.UNASSIGNED: _words("unassigned"),
-    Kind.EXCLUDED: _words("excluded"),
     Kind.NOTES: _words("note notes comment comments remark remarks memo"),
     Kind.CODES: _words("code codes coding"),
     Kind.OTHER: _words(
@@ -70,7 +83,7 @@ _SAYS_NOTHING = _ABOUT_SPEAKERS | _words(
 
 
 class Grain(IntEnum):
-    """How a tier cuts one person's speech up, from the best measure of it to the worst."""
+    """The unit in which a tier divides someone's speech. A lower one measures speech better."""
 
     PLAIN = 0
     UTTERANCES = 1
@@ -90,7 +103,7 @@ _GRAIN_WORD = re.compile(
 
 
 def fold(label: str) -> str:
-    """A label without the case, spaces and brackets that vary from one typist to the next."""
+    """Return a label without the case, spaces and brackets that vary between typists."""
     return " ".join(label.casefold().split()).strip("<>[](){}")
 
 
@@ -103,12 +116,28 @@ def is_speech(label: str) -> bool:
 
 
 def is_silence(label: str) -> bool:
-    """Also for the marks that transcribers put in a pause, such as `(2.5)`."""
+    """Return whether a label means silence, as `sil` and the pause mark `(2.5)` do."""
     return not label.strip() or fold(label) in _SILENCE or bool(_PAUSE_MARKS.fullmatch(label))
 
 
 def is_noise(label: str) -> bool:
-    return fold(label) in _NOISES
+    """Return whether a label names a sound that is not speech, or stands for a missing label."""
+    return fold(label) in _NOISES or label == PLACEHOLDERS[Kind.OTHER]
+
+
+def is_exclusion(label: str) -> bool:
+    """Return whether a label says nothing but that time is excluded, as `Private time` does."""
+    tokens = _tokens(_EXCLUSION_PHRASE.sub("excluded", label.casefold()))
+    return bool(tokens & _EXCLUSION) and tokens <= _EXCLUSION | _ABOUT_RANGES
+
+
+def hints_at_exclusion(name: str) -> bool:
+    """Return whether a tier's name may mean excluded time, as `Private notes` or `exluded` may."""
+    return bool(
+        _tokens(name) & _EXCLUSION
+        or any(pattern.search(name.casefold()) for pattern in (_EXCLUSION_PHRASE, _EXCLUSION_STEM))
+        or any(get_close_matches(word, _tokens(name), 1, 0.86) for word in ("excluded", "private"))
+    )
 
 
 def is_everyone(label: str) -> bool:
@@ -116,12 +145,12 @@ def is_everyone(label: str) -> bool:
 
 
 def members(label: str) -> list[str]:
-    """The names in `T+C`, `T & C`, `T/C` or `T and C`."""
+    """Return the names in `T+C`, `T & C`, `T/C` or `T and C`."""
     return [name.strip() for name in re.split(r"[+&/,]| and ", label) if name.strip()]
 
 
 def is_person(name: str) -> bool:
-    """Whether it is a role or an initial, perhaps numbered: `Therapist`, `T`, `SPEAKER_01`."""
+    """Return whether a name is a role or an initial, perhaps numbered: `T`, `SPEAKER_01`."""
     match = re.fullmatch(r"([^\W\d_]+)\.?(?:[ _-]?\d+|[ _-][a-z])?", fold(name))
     if match is None or len(match[1]) > 1:
         return match is not None and match[1] in _ROLES
@@ -139,7 +168,7 @@ def could_be_name(label: str) -> bool:
 
 
 def leading_name(text: str) -> tuple[str, str]:
-    """The name and the words of `Anna: Hello` or `[SPEAKER_00] Hello`. The name may be empty."""
+    """Split `Anna: Hello` or `[SPEAKER_00] Hello` into the name, if any, and the words."""
     if match := _LEADING_NAME.match(text):
         name = next(filter(None, match.groups())).strip()
         proper = could_be_name(name) and not any(word.islower() for word in name.split()[1:2])
@@ -155,15 +184,17 @@ def grain_of(name: str) -> Grain:
 
 @lru_cache(1024)
 def owner_in(name: str) -> str:
-    """`A`, from a tier's name such as `A-utts` or `words@A`. Empty if it names nobody."""
+    """Return the `A` of a tier's name such as `A-utts` or `words@A`, or an empty string."""
     rest = " ".join(re.sub(r"\(\s*\)|\[\s*\]", "", _GRAIN_WORD.sub("", name)).split())
     rest = rest.strip(" -_@.:,\"'") if rest != name else name
     return rest if is_person(rest) or not says_nothing(rest) else ""
 
 
 def named_kind(name: str) -> Kind | None:
-    """The kind of tier that a name such as `Notes` or `Client gaze` announces."""
+    """Return the kind of tier that a name such as `Notes` or `Client gaze` announces."""
     tokens = _tokens(name)
+    if is_exclusion(name) or (tokens & {"exclude", "excluded"} and not tokens & _NEGATIONS):
+        return Kind.EXCLUDED
     return next((kind for kind, words in _NAMED_KINDS.items() if tokens & words), None)
 
 
@@ -176,16 +207,17 @@ def is_about_speakers(name: str) -> bool:
 
 
 def says_nothing(name: str) -> bool:
-    """Whether a tier's name is a program's default, or otherwise names nobody."""
+    """Return whether a tier's name is a program's default, or otherwise names nobody."""
     numbered_speaker = is_person(name) and not is_about_speakers(name)
     return _tokens(name) <= _SAYS_NOTHING and not numbered_speaker
 
 
 def marked(name: str, kind: Kind) -> str:
-    """A name that states its tier's kind, for formats that have no other place for it."""
+    """Return a name that states its tier's kind, for formats with no other place for that."""
     return f"{name} ({kind})"
 
 
 def unmarked(name: str) -> tuple[str, Kind | None]:
+    """Split `Alliance (codes)` into the name and the kind, which is None if it states none."""
     match = re.fullmatch(rf"(.*) \(({'|'.join(Kind)})\)", name, re.DOTALL)
     return (match[1], Kind(match[2])) if match else (name, None)

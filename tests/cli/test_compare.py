@@ -1,6 +1,5 @@
 import csv
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +9,7 @@ from annotator.cli.main import run
 from annotator.formats.annotations import read_annotation, write_annotation
 from annotator.formats.session_file import write_session
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
+from annotator.model.exclusion import redact
 from annotator.model.session import Diarization, RecordingFile, Session
 
 THERAPIST = Tier("Therapist", segments=(Segment(0.0, 4.0),))
@@ -68,8 +68,6 @@ def test_compare_shows_the_match(annotator):
         ("compare manual.TextGrid found.rttm --range 20-30", "in the time that is scored"),
         ("compare manual.TextGrid found.rttm --automatic", "not a session file"),
         ("compare manual.TextGrid found.rttm --out manual.TextGrid", "must end in .csv"),
-        ("convert manual.TextGrid a.session.json", "does not end in"),
-        ("convert found.rttm manual.TextGrid", "--overwrite"),
     ],
 )
 def test_failures_are_one_plain_message(annotator, line, cause):
@@ -164,23 +162,42 @@ def test_vocal_measures_move_with_the_annotation(annotator):
     assert annotator(f"{command} --files parts")[1] == printed
 
 
-def test_convert_from_a_session_warns_of_what_rttm_lacks(annotator, tmp_path):
-    notes = Tier("Notes", Kind.NOTES, (Segment(1.0, 2.0, "hm"),))
-    save_session(tmp_path / "visit.session.json", replace(MANUAL, tiers=(*MANUAL.tiers, notes)))
-    status, _, warning = annotator("convert visit.session.json out/a.rttm")
-    assert (status, "“Notes”" in warning) == (0, True)
-    assert (tmp_path / "out/a.rttm").read_text().startswith("SPEAKER visit 1 0.000 4.000")
+def test_the_choice_of_a_recording_has_no_option_for_the_other_side(annotator, tmp_path):
+    lines = "".join(f"SPEAKER {name} 1 0 1 <NA> <NA> x\n" for name in "ab")
+    (tmp_path / "two.rttm").write_text(lines)
+    message = annotator("compare manual.TextGrid two.rttm")[2]
+    assert "--recording-id" in message and "--other-" not in message
 
 
-def test_convert_repeats_freely_and_overwrites_when_told(annotator):
-    assert [annotator("convert manual.TextGrid a.eaf")[0] for _ in range(2)] == [0, 0]
-    assert annotator("convert found.rttm a.eaf --overwrite")[0] == 0
-    assert {tier.name for tier in read_annotation("a.eaf").speakers} == {"Speaker_1", "Speaker_2"}
+PRIVATE = Annotation(
+    10.0,
+    (
+        Tier("Therapist", segments=(Segment(0.0, 2.0, "hello"), Segment(3.0, 4.0, "secret"))),
+        Tier("Notes", Kind.NOTES, (Segment(3.0, 3.5, "secret"),)),
+        Tier("Excluded", Kind.EXCLUDED, (Segment(2.0, 10.0, "secret"),)),
+    ),
+)
 
 
-def test_convert_keeps_unclear_tiers_where_the_format_can(annotator, tmp_path):
-    (tmp_path / "a.csv").write_text("tier,start,end,text\nAnna,0,4,one two\nBen,1,2,three\n")
-    assert annotator("convert a.csv a.TextGrid")[0] == 0
-    assert "Cannot tell what tier 1" in annotator("convert a.TextGrid a.rttm")[2]
-    assert annotator("convert a.TextGrid a.rttm --speaker-tiers Anna,Ben")[0] == 0
-    assert len(read_annotation("a.rttm").speakers) == 2
+@pytest.mark.parametrize(
+    "other",
+    ["v.session.json", "v.session.json --automatic", "v.TextGrid", "v.rttm", "v.csv", "v.txt"],
+)
+def test_a_session_and_its_exports_score_and_show_nothing_excluded(annotator, tmp_path, other):
+    save_session(tmp_path / "v.session.json", PRIVATE)
+    for suffix in ("TextGrid", "rttm", "csv", "txt"):
+        write_annotation(redact(PRIVATE), f"v.{suffix}")
+    status, printed, warnings = annotator(f"compare manual.TextGrid {other} --json --out out.csv")
+    found = json.loads(printed)
+    assert (status, found["scored_ranges_s"], found["der"]) == (0, [[0, 2]], 0)
+    assert "secret" not in printed + warnings + (tmp_path / "out.csv").read_text()
+
+
+@pytest.mark.parametrize("export", [redact(PRIVATE), PRIVATE], ids=["redacted", "version 0.2.0"])
+def test_an_untouched_export_is_no_rival_to_its_session(annotator, tmp_path, export):
+    write_annotation(MANUAL, "lab/v.TextGrid")
+    write_annotation(export, "ours/v.TextGrid")
+    save_session(tmp_path / "ours/v.session.json", PRIVATE)
+    status, printed, _ = annotator("compare lab ours --json")
+    assert status == 0
+    assert json.loads(printed)["pairs"][0]["files"][1][0].endswith("v.session.json")

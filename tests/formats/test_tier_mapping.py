@@ -2,11 +2,16 @@ import pytest
 from pympi.Elan import Eaf
 
 from annotator.errors import AnnotatorError
-from annotator.formats.annotations import AmbiguousLayout, read_annotation
+from annotator.formats.annotations import (
+    AmbiguousLayout,
+    excluded_time,
+    read_annotation,
+    write_annotation,
+)
 from annotator.formats.raw_annotation import RawAnnotation, RawTier
 from annotator.formats.textgrid import textgrid_text
 from annotator.formats.tier_mapping.layout import Layout
-from annotator.model.annotation import Kind, Segment
+from annotator.model.annotation import Annotation, Kind, Segment, Tier
 
 
 @pytest.fixture
@@ -212,3 +217,113 @@ def test_one_answer_serves_the_folder(grid, tmp_path):
     read_annotation(tmp_path / "a.csv", layout=Layout(time_unit="ms", remember=True))
     for name in "bc":
         assert speech(read_annotation(tmp_path / f"{name}.csv")) == {"T": [[2, 4]]}
+
+
+@pytest.mark.parametrize("content", ["{", "[]", '{"tiers": [["a"]]}', '{"time_unit": "h"}'])
+def test_damaged_answers_are_refused(grid, tmp_path, content):
+    (tmp_path / "annotator-layout.json").write_text(content)
+    with pytest.raises(AnnotatorError, match=r"annotator-layout\.json is damaged"):
+        read_annotation(grid(("T", "x|"), ("C", "|x")))
+
+
+SPEAKERS = ("T", "so||"), ("C", "||no")
+EXCLUDING = (
+    "Excluded|excluded|EXCLUDE|Exclusions| exclusion |excl.|private|Private (excluded)"
+    "|Private (Excluded)|to exclude|Excluded ranges|exclude_from_analysis|excluded by Ann"
+    "|Confidential|redacted|off the record|Privat|private 2"
+)
+
+
+@pytest.mark.parametrize("name", EXCLUDING.split("|"))
+@pytest.mark.parametrize("label", ["x", "speech", "T", "-", "silent", "about her sister"])
+def test_an_excluded_range_is_recognised_as_people_type_it(grid, name, label):
+    path = grid(*SPEAKERS, (name, f"|{label}|"))
+    for layout in (None, Layout(speaker_tiers=("T", "C"))):
+        found = read_annotation(path, layout=layout)
+        assert [tier.kind for tier in found.tiers] == [Kind.SPEAKER, Kind.SPEAKER, Kind.EXCLUDED]
+        assert found.tiers[2].spans.tolist() == excluded_time(path).tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize(
+    "name", ["Private notes", "Social exclusion", "exluded", "not excluded", "ExcludedBits"]
+)
+def test_a_tier_that_may_exclude_is_asked_about(grid, name):
+    path = grid(*SPEAKERS, (name, "x||"))
+    with pytest.raises(AmbiguousLayout, match="--tier 3=excluded"):
+        read_annotation(path, layout=Layout(speaker_tiers=("T", "C")))
+    with pytest.raises(AmbiguousLayout, match="may mark excluded time"):
+        excluded_time(path)
+    for role, expected in (("codes", []), ("excluded", [[0, 1]])):
+        read_annotation(path, layout=Layout(tiers={name: role}, remember=True))
+        assert excluded_time(path).tolist() == expected
+    found = read_annotation(path, layout=Layout(speaker_tiers=("T", "C")))
+    assert found.tiers[2].kind is Kind.EXCLUDED
+
+
+@pytest.mark.parametrize("name", ["included", "Deprivation", "exclusive", "private (codes)"])
+def test_similar_names_exclude_nothing(grid, name):
+    assert not len(excluded_time(grid(*SPEAKERS, (name, "x||"))))
+
+
+def test_a_remembered_answer_does_not_lift_an_exclusion(grid, tmp_path):
+    (tmp_path / "annotator-layout.json").write_text('{"tiers": [["private", "other"]]}')
+    assert excluded_time(grid(*SPEAKERS, ("private", "x||"))).tolist() == [[0, 1]]
+
+
+def test_a_doubt_quotes_nothing_excluded(grid):
+    with pytest.raises(AmbiguousLayout, match="its label in an excluded range may or may not"):
+        read_annotation(grid(("speaker", "T|C|T|her sister"), ("private", "|||x")))
+
+
+def test_points_cannot_exclude(tmp_path):
+    points = Tier("Excluded", Kind.POINTS, (Segment(1, 1, "from"), Segment(2, 2, "to")))
+    write_annotation(Annotation(3.0, (points,)), tmp_path / "a.TextGrid")
+    with pytest.raises(AmbiguousLayout, match="on an interval tier"):
+        excluded_time(tmp_path / "a.TextGrid")
+    read_annotation(tmp_path / "a.TextGrid", layout=Layout(tiers={"1": "points"}, remember=True))
+    assert read_annotation(tmp_path / "a.TextGrid").tiers == (points,)
+
+
+def test_a_speaker_called_private_stays_a_speaker(tmp_path):
+    annotation = Annotation(3.0, (Tier("Private", segments=(Segment(1, 2),)),))
+    write_annotation(annotation, tmp_path / "a.TextGrid")
+    assert read_annotation(tmp_path / "a.TextGrid") == annotation
+
+
+def test_exclusions_are_found_among_unclear_speakers_and_in_any_file(grid):
+    path = grid(("coder1", "T|C|T"), ("coder2", "T|C|C"), ("private", "|x|"))
+    assert excluded_time(path).tolist() == [[1, 2]]
+    files = [grid(("Speaker", "x||"), ("private", "|x|"), stem=f"a_{who}") for who in "TC"]
+    assert read_annotation(files).time_of(Kind.EXCLUDED).tolist() == [[1, 2]]
+    path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(AnnotatorError, match="cut short"):
+        excluded_time(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "speaker,start,end\nT,0,1\nprivate,1,2\nC,2,3\n"),
+        ("a.csv", "start,end,who\n0,1,T\n1,2,Excluded\n2,3,C\n"),
+        ("a.csv", "start,end,label\n0,1,T\n1,2,exclude\n2,3,C\n"),
+        ("a.txt", "0.0\t1.0\tT\n1.0\t2.0\tExcluded: her sister\n2.0\t3.0\tC\n"),
+        ("a.rttm", "SPEAKER a 1 %s 1 <NA> <NA> %s\n" * 3 % (0, "T", 1, "excluded", 2, "C")),
+    ],
+)
+def test_an_exclusion_in_the_place_of_a_speaker_is_no_speaker(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    found = read_annotation(tmp_path / name)
+    assert speech(found) == {"T": [[0, 1]], "C": [[2, 3]]}
+    assert found.time_of(Kind.EXCLUDED).tolist() == [[1, 2]]
+    assert excluded_time(tmp_path / name).tolist() == [[1, 2]]
+
+
+def test_a_dependent_tier_in_elan_can_exclude(tmp_path):
+    document = Eaf()
+    document.add_linguistic_type("mark", "Symbolic_Association", timealignable=False)
+    document.add_tier("T")
+    document.add_tier("Private", "mark", parent="T")
+    document.add_annotation("T", 1000, 2000, "so")
+    document.add_ref_annotation("Private", "T", 1500, "x")
+    document.to_file(tmp_path / "a.eaf")
+    assert excluded_time(tmp_path / "a.eaf").tolist() == [[1, 2]]

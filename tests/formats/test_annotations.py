@@ -7,10 +7,11 @@ import pytest
 
 from annotator.errors import AnnotatorError
 from annotator.formats.annotations import file_matches, read_annotation, write_annotation
+from annotator.formats.raw_annotation import RawAnnotation, RawTier
 from annotator.formats.tier_mapping.layout import Layout
-from annotator.model.annotation import Annotation, Kind, Segment, Tier
+from annotator.model.annotation import Annotation, Kind, Segment, Tier, Word
 
-OUTSIDE = Path(__file__).parents[4] / "shared" / "data" / "annotations"
+OUTSIDE = Path(__file__).parents[3] / "shared" / "data" / "annotations"
 
 
 @pytest.fixture
@@ -397,3 +398,12 @@ def test_f4_stamps_the_end_of_each_paragraph(read):
 def test_a_wrong_transcript_is_refused_with_its_place(read, name, text, cause):
     with pytest.raises(AnnotatorError, match=cause):
         read(name, text)
+
+
+def test_an_offset_moves_words_and_pauses_with_their_segment():
+    def at(start_s):
+        span = (start_s + 1, start_s + 2)
+        segment = Segment(start_s, start_s + 3, "so", pauses=(span,), words=(Word(*span, "so"),))
+        return RawAnnotation.around([RawTier("T", (segment,))])
+
+    assert at(0).retimed(lambda time_s: time_s + 10) == at(10)

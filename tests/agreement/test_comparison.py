@@ -8,13 +8,12 @@ from hypothesis import strategies as st
 from annotator.agreement import coverage
 from annotator.agreement.comparison import Scoring, compare
 from annotator.agreement.consensus import adopt
-from annotator.agreement.figures import pool
+from annotator.agreement.metrics import pool, score
 from annotator.agreement.overlay import Overlay, disagreements
 from annotator.agreement.report import figures
-from annotator.agreement.scoring import score
 from annotator.errors import AnnotatorError
 from annotator.model import spans
-from annotator.model.annotation import Annotation, Kind, Segment, Tier
+from annotator.model.annotation import Annotation, Kind, Origin, Segment, Tier, Word
 
 seeded = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 
@@ -159,7 +158,29 @@ def test_adopting_changes_the_span_alone_and_settles_it(own, side, start_s):
 
 def test_adopted_speech_joins_its_neighbour_and_is_checked():
     adopted = adopt(OTHER, REFERENCE, (3, 3.5))
-    assert adopted.tiers[0].segments == (Segment(3, 6.25, checked=True),)
+    assert adopted.tiers[0].segments == (Segment(3, 6.25, checked=True, origin=Origin.PERSON),)
     kept = adopt(OTHER, OTHER, (3, 3.5))
     assert kept.tiers[0].rejected == ((3, 3.5),)
     assert not disagreements(Overlay.of(kept, OTHER, coverage.whole(kept, OTHER)))
+
+
+def adopted_texts(segment, *windows, excluded=()):
+    side = Annotation(10.0, (Tier("T", segments=(segment,)), Tier("x", Kind.EXCLUDED, excluded)))
+    own = speakers(T=[])
+    for window in windows:
+        own = adopt(own, side, window)
+    return [(s.text, s.words, s.text_span) for s in own.tiers[0].segments]
+
+
+def test_adopting_never_copies_text_onto_several_pieces():
+    plain = Segment(1, 7, "one two", text_span=(0, 7))
+    assert adopted_texts(plain, (0, 8)) == [("one two", (), (0, 7))]
+    assert adopted_texts(plain, (0, 3), (5, 8)) == [("", (), None)] * 2
+    one, two = Word(1, 2, "one"), Word(6, 7, "two")
+    timed = Segment(1, 7, "one two", words=(one, two))
+    assert adopted_texts(timed, (0, 3), (5, 8)) == [("one", (one,), None), ("two", (two,), None)]
+
+
+def test_adopting_brings_no_text_that_the_side_excludes():
+    found = adopted_texts(Segment(1, 7, "secret"), (0, 8), excluded=(Segment(2, 3),))
+    assert found == [("", (), None)]

@@ -1,26 +1,31 @@
 import json
+import math
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from praatio import textgrid as praatio
 
 from annotator.errors import AnnotatorError
 from annotator.formats.annotations import (
     file_matches,
     read_annotation,
     read_source,
+    to_textgrid,
     write_annotation,
 )
-from annotator.formats.textgrid import _read_by_praat
+from annotator.formats.textgrid import PraatioTextgrid, _read_by_praat
 from annotator.formats.tier_mapping.layout import Layout
-from annotator.formats.tier_mapping.outgoing import lay_out
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
+from annotator.model.exclusion import redact
 from annotator.workflow.convert import convert
 
-OUTSIDE = Path(__file__).parents[4] / "shared" / "data" / "annotations"
+OUTSIDE = Path(__file__).parents[3] / "shared" / "data" / "annotations"
 SAVES = ["text file", "short text file", "binary file", "chronological text file"]
 SHORT = 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n-2 3 <exists> '
 
@@ -101,14 +106,15 @@ def test_refusals_name_the_cause(tmp_path, content, cause):
         read_annotation(tmp_path / "a.TextGrid")
 
 
-def test_writing_does_not_load_praat(tmp_path):
+def test_praatio_is_loaded_only_to_write_and_praat_not_even_then(tmp_path):
     code = (
         "import sys; from pathlib import Path; from annotator.formats.annotations import *\n"
+        "print('praatio' in sys.modules)\n"
         "path = Path(sys.argv[1]); write_annotation(Annotation(1.0), path)\n"
-        "print(holds(path, Annotation(1.0)), 'parselmouth' in sys.modules)"
+        "print(file_matches(path, Annotation(1.0)), 'parselmouth' in sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", code, tmp_path / "a.TextGrid"])
-    assert printed.split() == [b"True", b"False"]
+    assert printed.split() == [b"False", b"True", b"False"]
 
 
 @pytest.mark.parametrize(
@@ -164,12 +170,111 @@ def test_any_annotation_reads_back_given_its_speakers(tmp_path_factory, annotati
 
 @settings(max_examples=50, derandomize=True, deadline=None, database=None)
 @given(annotations())
-def test_a_tiers_name_depends_on_nothing_but_its_own_name_and_kind(annotation):
-    for tier, written in zip(annotation.tiers, lay_out(annotation).tiers, strict=True):
-        (alone,) = lay_out(Annotation(1.0, (Tier(tier.name, tier.kind),))).tiers
+def test_a_tiers_name_depends_on_nothing_but_its_own_name_and_kind(tmp_path_factory, annotation):
+    path = tmp_path_factory.getbasetemp() / "named.TextGrid"
+    write_annotation(annotation, path)
+    for tier, written in zip(annotation.tiers, read_source([path]).tiers, strict=True):
+        (alone,) = to_textgrid(Annotation(1.0, (Tier(tier.name, tier.kind),))).tiers
         assert written.name == alone.name
         if tier.kind is Kind.SPEAKER and tier.name != "x (codes)":
             assert written.name == tier.name
+
+
+TRAPS = ["item [3]", "intervals [", "points[", 'text = "', "\nxmin = 1e-05 \n", "size = 0", " a "]
+awkward = st.lists(st.sampled_from([*TRAPS, *'aé"\n!ש😀']), min_size=1, max_size=3).map("".join)
+
+
+@st.composite
+def awkward_annotations(draw):
+    """Tiers of any labels, with repeated names, tiny intervals and perhaps negative times."""
+    start_s = draw(st.sampled_from([0.0, 0.0, -6.25e-05, -5.0]))
+    times_s = st.floats(start_s, 100) | st.floats(0, 1e-4) | st.sampled_from([3, 3 + 1e-10])
+    texts = draw(st.sampled_from([awkward, st.text('aé" \n', min_size=1)])).filter(str.strip)
+    tiers = []
+    for name in draw(st.lists(st.just("same") | texts, min_size=1, max_size=3)):
+        kind = draw(st.sampled_from([Kind.OTHER, Kind.POINTS]))
+        edges = sorted(draw(st.sets(times_s.map(lambda t: round(t, 11)), max_size=6)))
+        spans = zip(edges, edges if kind is Kind.POINTS else edges[1:], strict=False)
+        segments = tuple(Segment(*span, draw(texts)) for span in spans if draw(st.booleans()))
+        tiers.append(Tier(name, kind, segments))
+    return Annotation(100.0, tuple(tiers), start_s)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(awkward_annotations())
+def test_praat_and_praatio_read_whatever_is_written(tmp_path_factory, annotation):
+    path = tmp_path_factory.getbasetemp() / "awkward.TextGrid"
+    write_annotation(annotation, path)
+    by_praat = _read_by_praat(path)
+    assert read_annotation(path) == annotation
+    assert by_praat == read_source([path])
+
+    grid = praatio.openTextgrid(str(path), False, "error", duplicateNamesMode="rename")
+    assert (grid.minTimestamp, grid.maxTimestamp) == (annotation.start_s, annotation.end_s)
+    for tier, expected in zip(grid.tiers, by_praat.tiers, strict=True):
+        assert tier.name.lstrip().startswith(expected.name.strip())
+        assert [(entry[0], entry[-2], entry[-1]) for entry in tier.entries] == [
+            (s.start_s, s.end_s, s.text.strip()) for s in expected.segments
+        ]
+
+
+def test_the_praat_program_reads_whatever_is_written(praat, tmp_path):
+    drawn = []
+
+    @settings(max_examples=60, derandomize=True, deadline=None, database=None)
+    @given(awkward_annotations())
+    def draw(annotation):
+        write_annotation(annotation, tmp_path / f"{len(drawn)}.TextGrid")
+        drawn.append(annotation)
+
+    draw()
+    praat("".join(resave("text file").replace('"a.', f'"{n}.') for n in range(len(drawn))))
+    assert [read_annotation(tmp_path / f"{n}.TextGrid") for n in range(len(drawn))] == drawn
+
+
+def test_a_rounding_error_after_a_whole_second_loses_no_speech(tmp_path):
+    later = Segment(math.nextafter(3, 4), np.float64(4.5), "b")
+    annotation = Annotation(5.0, (Tier("T", segments=(Segment(1, 3, "a"), later)),))
+    write_annotation(annotation, tmp_path / "a.TextGrid")
+    (tier,) = _read_by_praat(tmp_path / "a.TextGrid").tiers
+    assert tier.segments == (Segment(1, 3, "a"), Segment(3, 4.5, "b"))
+    assert file_matches(tmp_path / "a.TextGrid", annotation)
+
+
+def test_an_ordinary_export_has_the_long_form(every_kind, tmp_path):
+    write_annotation(every_kind, tmp_path / "a.TextGrid")
+    assert "xmin = 0.0000625 \n" in (tmp_path / "a.TextGrid").read_text(encoding="utf-8")
+
+
+def test_every_kind_comes_back_from_a_praatio_object(every_kind, tmp_path):
+    grid = to_textgrid(every_kind)
+    assert isinstance(grid, praatio.Textgrid) and grid.validate("error")
+    assert isinstance(grid, PraatioTextgrid) and not isinstance(every_kind, PraatioTextgrid)
+    assert read_annotation(grid) == every_kind
+    for name in ("a.TextGrid", "a.csv"):
+        convert(grid, tmp_path / name)
+        assert file_matches(tmp_path / name, redact(every_kind))
+
+
+def test_repeated_names_keep_their_kinds_in_a_praatio_object():
+    codes = Tier("Alliance", Kind.CODES, (Segment(1, 2, "rupture"),))
+    found = read_annotation(to_textgrid(Annotation(3.0, (codes, codes))))
+    assert found.tiers == (codes, replace(codes, name="Alliance 2"))
+
+
+def test_a_praatio_object_is_mapped_as_a_file_is():
+    grid = praatio.Textgrid()
+    with pytest.raises(AnnotatorError, match="no tiers"):
+        read_annotation(grid)
+    for name in ("ann", "bo"):
+        grid.addTier(praatio.IntervalTier(name, [(0, 1, "T"), (1, 2, ""), (2, 3, "C")], 0, 4))
+    with pytest.raises(AnnotatorError, match="of the Textgrid is"):
+        read_annotation(grid)
+    layout = Layout(tiers={"ann": "labels", "bo": "ignore"}, offset_s=10)
+    found = read_annotation(grid, layout=layout)
+    assert {t.name: t.spans.tolist() for t in found.tiers} == {"T": [[10, 11]], "C": [[12, 13]]}
+    with pytest.raises(AnnotatorError, match="no folder"):
+        read_annotation(grid, layout=replace(layout, remember=True))
 
 
 @pytest.mark.skipif(not OUTSIDE.exists(), reason="other projects' files are not here")
