@@ -39,7 +39,7 @@ class Errors:
 
 
 @dataclass(frozen=True)
-class Detection:
+class PrecisionRecall:
     """How well the other annotation finds something, such as one person's speech."""
 
     reference_s: float
@@ -99,7 +99,7 @@ class SpeakerMatch:
 
     reference: str | None
     other: str | None
-    speech: Detection
+    speech: PrecisionRecall
     kappa: Kappa
 
 
@@ -110,7 +110,7 @@ class Agreement:
     collared: Errors
     """The errors that are left when the collar on each side of a boundary is ignored."""
     speakers: tuple[SpeakerMatch, ...]
-    overlap: Detection
+    overlap: PrecisionRecall
     kappa: Kappa
     boundaries: Boundaries
 
@@ -154,8 +154,8 @@ def _errors(overlay: Overlay) -> Errors:
     return Errors(*(counts @ overlay.weights_s).tolist())
 
 
-def _detection(ours: Flags, theirs: Flags, weights_s: NDArray[np.float64]) -> Detection:
-    return Detection(*(np.array([ours, theirs, ours & theirs]) @ weights_s).tolist())
+def _detection(ours: Flags, theirs: Flags, weights_s: NDArray[np.float64]) -> PrecisionRecall:
+    return PrecisionRecall(*(np.array([ours, theirs, ours & theirs]) @ weights_s).tolist())
 
 
 def _kappa(ours: Flags, theirs: Flags, weights_s: NDArray[np.float64]) -> Kappa:
@@ -227,7 +227,7 @@ def ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole > 1e-9 else None
 
 
-_Parts = TypeVar("_Parts", Errors, Detection, Kappa)
+_Parts = TypeVar("_Parts", Errors, PrecisionRecall, Kappa)
 
 
 def _added(parts: Sequence[_Parts]) -> _Parts:

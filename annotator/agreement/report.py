@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from annotator.agreement.comparison import Comparison
-from annotator.agreement.metrics import Detection, Errors, SpeakerMatch, ratio
+from annotator.agreement.metrics import Errors, PrecisionRecall, SpeakerMatch, ratio
 
 VOICE_MEASURES = {
     "turns": ("Turns", 0),
@@ -50,7 +50,7 @@ def _errors(errors: Errors, collar_s: float) -> Figures:
     }
 
 
-def _detection(found: Detection) -> Figures:
+def _detection(found: PrecisionRecall) -> Figures:
     return {
         "precision": found.precision,
         "recall": found.recall,
