@@ -1,52 +1,76 @@
-"""Writing the feature tables, with their documentation and workbook."""
+"""Writing the feature tables as one set of files, with their documentation and workbook."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from annotator.formats.table_files import write_csv, write_workbook
-from annotator.measures.dictionary import HEADER, Entry, dictionary
-from annotator.measures.methods import SESSION_KEYS, methods
-from annotator.measures.tables import Table, Tables
+from annotator.formats.table_files import csv_appender, in_set, workbook_bytes
+from annotator.measures.methods import SESSION_KEYS, Definition, dictionary, methods
+from annotator.measures.tables import TABLE_NAMES, Table, Tables
 from annotator.measures.voice.analyser import Analyser
-from annotator.safe_write import write_text
+from annotator.safe_write import FileSet
+
+
+def table_paths(out: Path, stem: str) -> dict[str, Path]:
+    """Return the file of each table, and those of the dictionary, settings and methods."""
+    names = *TABLE_NAMES, "dictionary", "settings"
+    paths = {name: Path(out, f"{stem}.{name}.csv") for name in names}
+    return paths | {"methods": Path(out, f"{stem}.methods.txt")}
 
 
 def write_tables(
-    tables: Tables, out: Path, stem: str, *, analyser: Analyser | None = None
+    tables: Tables,
+    out: Path,
+    stem: str,
+    *,
+    analyser: Analyser | None = None,
+    files: FileSet | None = None,
 ) -> list[Path]:
     """Write the CSV files, their documentation and the workbook, and return their paths.
 
-    With an `analyser`, its workers do the writing, which leaves this process responsive.
+    They are replaced together, and along with the rest of `files` if that is given. With an
+    `analyser`, its workers do the writing, which leaves this process responsive.
     """
-    sheets = tables.tables | _documentation(tables, dictionary(tables), session=True)
-    book, paragraph = Path(out, f"{stem}.tables.xlsx"), Path(out, f"{stem}.methods.txt")
-    files = {Path(out, f"{stem}.{name}.csv"): table for name, table in sheets.items()}
+    used = [*tables.provenance.items(), *(("warning", text) for text in tables.warnings)]
+    sheets = tables.tables | _documentation(dictionary(tables), used)
+    paths, book = table_paths(out, stem), Path(out, f"{stem}.tables.xlsx")
     text = methods(tables)
-    calls = [
-        partial(write_workbook, book, sheets | {"methods": {"methods": [text]}}),
-        *(partial(_write_table, path, table) for path, table in files.items()),
-        partial(write_text, paragraph, f"{text}\n"),
-    ]
-    (analyser or Analyser(workers=0)).call_all(calls)
-    return [*files, book, paragraph]
+    with in_set(files) as files:
+        files.write_text(paths["methods"], f"{text}\n")
+        calls: list[Callable[[], None]] = [
+            partial(_save_workbook, files.stage(book), sheets | {"methods": {"methods": [text]}}),
+            *(partial(_save_csv, files.stage(paths[name]), sheets[name]) for name in sheets),
+        ]
+        (analyser or Analyser(workers=0)).call_all(calls)
+    return [*(paths[name] for name in sheets), book, paths["methods"]]
 
 
-def write_documentation(out: Path, stem: str, tables: Tables, entries: Sequence[Entry]) -> None:
-    """The dictionary, settings and methods of stacked tables, given one session's as an example."""
-    for name, table in _documentation(tables, entries, session=False).items():
-        _write_table(out / f"{stem}.{name}.csv", table)
-    write_text(out / f"{stem}.methods.txt", f"{methods(tables)}\n")
+def write_documentation(
+    out: Path, stem: str, typical: Tables, definitions: Sequence[Definition], files: FileSet
+) -> None:
+    """Write the dictionary, settings and methods of stacked tables, from their usual settings."""
+    paths = table_paths(out, stem)
+    used = [item for item in typical.provenance.items() if item[0] not in SESSION_KEYS]
+    for name, table in _documentation(definitions, used).items():
+        _save_csv(files.stage(paths[name]), table)
+    files.write_text(paths["methods"], f"{methods(typical)}\n")
 
 
-def _documentation(tables: Tables, entries: Sequence[Entry], *, session: bool) -> dict[str, Table]:
-    used = [item for item in tables.provenance.items() if session or item[0] not in SESSION_KEYS]
-    used += [("warning", warning) for warning in tables.warnings if session]
+def _documentation(
+    definitions: Sequence[Definition], used: Sequence[tuple[str, object]]
+) -> dict[str, Table]:
     return {
-        "dictionary": {name: [entry[at] for entry in entries] for at, name in enumerate(HEADER)},
+        "dictionary": {
+            name: [getattr(each, name) for each in definitions] for name in Definition._fields
+        },
         "settings": {"setting": [key for key, _ in used], "value": [value for _, value in used]},
     }
 
 
-def _write_table(path: Path, table: Table) -> None:
-    write_csv(path, list(table), zip(*table.values(), strict=True))
+def _save_csv(staged: Path, table: Table) -> None:
+    with csv_appender(staged, list(table)) as append:
+        append(zip(*table.values(), strict=True))
+
+
+def _save_workbook(staged: Path, sheets: Mapping[str, Table]) -> None:
+    staged.write_bytes(workbook_bytes(sheets))

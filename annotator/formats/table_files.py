@@ -1,18 +1,16 @@
-"""Tables as CSV that R, pandas, SPSS and Excel all read alike."""
+"""Writing tables as CSV that R, pandas, SPSS and Excel all read alike, and as workbooks."""
 
 import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import xlsxwriter
-
 from annotator.measures.tables import Table
-from annotator.safe_write import ESCAPE, atomic_path, write_bytes
+from annotator.safe_write import ESCAPE, FileSet, replacing, write_bytes
 
 _FORMULA = re.compile(r"'*\s*[=+@-]")
 _NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -20,24 +18,31 @@ _NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 Rows = Iterable[Sequence[Any]]
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Rows) -> None:
-    with csv_appender(path, header) as append:
+WIDTHS = (10, 90)
+"""The least and most characters in the width of a workbook's column."""
+
+
+def in_set(files: FileSet | None) -> AbstractContextManager[FileSet]:
+    """Give the caller's set of files, or else a new one that is put in place on leaving."""
+    return replacing() if files is None else nullcontext(files)
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Rows, files: FileSet | None = None) -> None:
+    """Replace a CSV file, along with the rest of `files` if that is given."""
+    with in_set(files) as files, csv_appender(files.stage(path), header) as append:
         append(rows)
 
 
 @contextmanager
-def csv_appender(path: Path, header: Sequence[str]) -> Iterator[Callable[[Rows], None]]:
-    """A function that adds rows, in which None is an empty cell. The file appears at the end."""
+def csv_appender(staged: Path, header: Sequence[str]) -> Iterator[Callable[[Rows], None]]:
+    """Yield a function that adds rows to a staged file. None becomes an empty cell."""
     # Excel needs the byte-order mark to take the file as UTF-8.
-    with (
-        atomic_path(path) as partial,
-        partial.open("w", encoding="utf-8-sig", errors=ESCAPE, newline="") as file,
-    ):
+    with staged.open("w", encoding="utf-8-sig", errors=ESCAPE, newline="") as file:
         writer = csv.writer(file)
 
         def append(rows: Rows) -> None:
             writer.writerows(
-                [as_text(cell) if cell and isinstance(cell, str) else cell for cell in row]
+                [_as_text(cell) if cell and isinstance(cell, str) else cell for cell in row]
                 for row in rows
             )
 
@@ -45,27 +50,30 @@ def csv_appender(path: Path, header: Sequence[str]) -> Iterator[Callable[[Rows],
         yield append
 
 
-@lru_cache(1024)  # a study repeats a few names in millions of rows
-def as_text(text: str) -> str:
-    """Guarded, and on one line as SPSS needs."""
+@lru_cache(1024)  # A study repeats a few names in millions of rows.
+def _as_text(text: str) -> str:
+    """Guard the text, and put it on one line as SPSS needs."""
     return guarded(" ".join(text.splitlines()))
 
 
 def guarded(text: str) -> str:
-    """With an apostrophe where a spreadsheet would see a formula. A signed number stays one."""
+    """Put an apostrophe before what a spreadsheet would run. A signed number stays a number."""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def unguarded(text: str) -> str:
+    """Undo `guarded`."""
     return text.removeprefix("'") if _FORMULA.match(text) else text
 
 
-WIDTHS = (10, 90)
-"""The least and most characters in a column's width."""
-
-
 def write_workbook(path: Path, sheets: Mapping[str, Table]) -> None:
-    """Text is always stored as text, never as a formula, number or link."""
+    write_bytes(path, workbook_bytes(sheets))
+
+
+def workbook_bytes(sheets: Mapping[str, Table]) -> bytes:
+    """Return an XLSX file in which text is always text, and never a formula, number or link."""
+    import xlsxwriter
+
     packed = io.BytesIO()
     # In memory, or the sheets would pass through the temporary folder.
     with xlsxwriter.Workbook(packed, {"in_memory": True}) as workbook:
@@ -84,4 +92,4 @@ def write_workbook(path: Path, sheets: Mapping[str, Table]) -> None:
                     elif cell is not None:
                         sheet.write_number(row, column, cell)
                 sheet.set_column(column, column, min(width, WIDTHS[1]) + 2)
-    write_bytes(path, packed.getvalue())
+    return packed.getvalue()

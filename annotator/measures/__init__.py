@@ -1,1 +1,1 @@
-"""What researchers compute: voice, turns, arousal, entrainment, agreement."""
+"""What researchers compute from a recording and its annotation: voice, turns and entrainment."""

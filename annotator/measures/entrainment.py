@@ -3,10 +3,9 @@
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
-from annotator.measures.grouped import Groups, ratio
-from annotator.measures.tables import Numbers, Table, as_table, numbers, rows_of
+from annotator.measures.tables import Numbers, Table, as_table, numbers, ratio, rows_of
+from annotator.model.spans import Flags
 
 MEASURES = {
     "f0": "f0_median_hz",
@@ -28,7 +27,7 @@ FEWEST_EXCHANGES = 5
 
 
 def dyads(segments: Table, turns: Table, names: list[str], measures: list[str]) -> Table:
-    """A row for each pair of speakers, with columns for these keys of `MEASURES`."""
+    """Return a row for each pair of speakers, with columns for these keys of `MEASURES`."""
     answers = np.flatnonzero(~np.isnan(numbers(turns["latency_s"])))
     leading = np.array(turns["last_segment"], int)[answers - 1] - 1
     following = np.array(turns["first_segment"], int)[answers] - 1
@@ -60,18 +59,14 @@ def dyads(segments: Table, turns: Table, names: list[str], measures: list[str]) 
 
 
 def entrainment(
-    leading: Numbers, following: Numbers, b_follows: NDArray[np.bool_], times_s: Numbers
+    leading: Numbers, following: Numbers, b_follows: Flags, times_s: Numbers
 ) -> dict[str, float]:
-    """The statistics of one measure, given its value on both sides of each exchange.
+    """Return the statistics of one measure, given its value on both sides of each exchange.
 
     Values become z-scores for each speaker and side first. Otherwise the difference between two
     people's voices or microphones would pass for a strong negative synchrony.
     """
-    direction = Groups(b_follows.astype(np.intp), 2)
-    x, y = (
-        ratio(side - direction.mean(side)[direction.index], direction.sd(side)[direction.index])
-        for side in (leading, following)
-    )
+    x, y = _z_scores(leading, b_follows), _z_scores(following, b_follows)
     known = ~np.isnan(x + y)
     x, y, b_follows, times_s = x[known], y[known], b_follows[known], times_s[known]
     found: dict[str, float] = {"n": len(x)}
@@ -89,10 +84,20 @@ def entrainment(
     return found
 
 
-def _with_shuffles(
-    x: Numbers, y: Numbers, b_follows: NDArray[np.bool_], times_s: Numbers
-) -> Numbers:
-    """Shaped (statistics, 1 + shuffles): the real order, then each person's answers shuffled."""
+def _z_scores(values: Numbers, b_follows: Flags) -> Numbers:
+    """Standardise each direction of exchange by itself. Without a spread the scores are NaN."""
+    scores = np.full(len(values), np.nan)
+    for use in b_follows, ~b_follows:
+        if use.sum() > 1:
+            scores[use] = ratio(values[use] - values[use].mean(), values[use].std(ddof=1))
+    return scores
+
+
+def _with_shuffles(x: Numbers, y: Numbers, b_follows: Flags, times_s: Numbers) -> Numbers:
+    """Return `STATISTICS` for the real order, and then with each person's answers shuffled.
+
+    The result is shaped (statistics, 1 + shuffles).
+    """
     answers = np.tile(y, (1 + SHUFFLES, 1))
     random = np.random.default_rng(0)
     for use in b_follows, ~b_follows:
@@ -102,5 +107,6 @@ def _with_shuffles(
 
 
 def _pearson(x: Numbers, rows: Numbers) -> Numbers:
+    """Return the correlation of `x` with each row."""
     x, rows = x - x.mean(), rows - rows.mean(axis=1, keepdims=True)
     return ratio(rows @ x, np.linalg.norm(rows, axis=1) * np.linalg.norm(x))

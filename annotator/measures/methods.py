@@ -1,18 +1,26 @@
-"""The versions and settings behind a set of tables."""
+"""What documents a set of tables: the settings on record, the methods and the data dictionary.
+
+The dictionary's definitions are in resources/columns.toml.
+"""
 
 import platform
-from typing import Any
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from annotator.audio.recording import Recording
-from annotator.measures.entrainment import SHUFFLES
+from annotator.bundled import resource
+from annotator.measures.arousal import PARTNER_COLUMNS
+from annotator.measures.entrainment import MEASURES, SHUFFLES
 from annotator.measures.scope import Scope
 from annotator.measures.settings import MeasureSettings
-from annotator.measures.tables import Tables
-from annotator.measures.voice.frames import RATE_HZ, STEP_S
-from annotator.measures.voice.summary import AMPLE_S, LEAST_MEASURED_FRACTION
-from annotator.model.annotation import Annotation, Kind
+from annotator.measures.tables import Tables, prefixes
+from annotator.measures.voice.frames import AMPLE_S, LEAST_MEASURED_FRACTION, RATE_HZ, STEP_S
+from annotator.model.annotation import Kind
+from annotator.model.exclusion import Redacted
 from annotator.model.session import Session
 from annotator.model.spans import clock
 from annotator.version import VERSION
@@ -29,18 +37,30 @@ SESSION_KEYS = (
     "recording_fingerprint",
     "checked_fraction",
 )
-"""What holds for one recording only, and not for a study."""
+"""The settings on record that hold for one recording only, and not for a study."""
+
+
+@dataclass(frozen=True)
+class VersionsTask:
+    """Asks a worker for Praat's version, so that the calling process need not load Praat."""
+
+    def run(self, recording: Recording) -> dict[str, str]:
+        from annotator.measures.voice import praat
+
+        return praat.VERSIONS
 
 
 def provenance(
     recording: Recording,
-    annotation: Annotation,
+    annotation: Redacted,
+    session: Session | None,
     settings: MeasureSettings,
     scope: Scope,
     versions: dict[str, str],
     *,
     separated: bool,
 ) -> dict[str, Any]:
+    """Return the versions and settings behind a recording's tables."""
     marked = [s for tier in annotation.of_kind(Kind.EXCLUDED) for s in tier.segments]
     return {
         "annotator_version": VERSION,
@@ -64,16 +84,16 @@ def provenance(
         "recording_files": "; ".join(path.name for path in recording.paths),
         "recording_s": round(recording.duration_s, 3),
         "recording_rate_hz": recording.rate_hz,
-        "checked_fraction": _checked_fraction(annotation),
+        "checked_fraction": annotation.checked_fraction or None,
         "analysed": _range(*scope.window),
-        "excluded": "; ".join(
-            _range(s.start_s, s.end_s) + (f" ({s.text})" if s.text else "") for s in marked
-        ),
+        "excluded": "; ".join(_range(each.start_s, each.end_s) for each in marked),
+        "recording_fingerprint": recording.fingerprint,
+        **_diarization_used(session),
     }
 
 
-def diarization_used(session: Session | None) -> dict[str, Any]:
-    """How the segments were first found, where a session says so."""
+def _diarization_used(session: Session | None) -> dict[str, Any]:
+    """Return how the segments were first found, where a session says so."""
     if session is None or session.diarization is None:
         return {}
     return {
@@ -85,38 +105,38 @@ def diarization_used(session: Session | None) -> dict[str, Any]:
     }
 
 
-def _checked_fraction(annotation: Annotation) -> float | None:
-    """The share of the speech that a person confirmed or corrected; None if they touched none."""
-    segments = [segment for tier in annotation.speakers for segment in tier.segments]
-    checked_s = sum(segment.duration_s for segment in segments if segment.checked)
-    if not checked_s and not any(tier.rejected for tier in annotation.speakers):
-        return None
-    return round(checked_s / sum(segment.duration_s for segment in segments), 4)
-
-
 def _range(start_s: float, end_s: float) -> str:
     return f"{start_s:.3f} to {end_s:.3f} s"
 
 
 def methods(tables: Tables) -> str:
-    """A paragraph to paste into a paper."""
-    used = tables.provenance
-    found = ""
+    """Return a paragraph to paste into a paper."""
+    return _on_the_annotation(tables.provenance) + _on_the_measures(tables)
+
+
+def _on_the_annotation(used: dict[str, Any]) -> str:
+    """Say how the speech was found and how much of it a person checked, where that is known."""
+    said = ""
     if "diarization_method" in used:
-        found = (
+        said = (
             f"Who spoke when was first detected automatically (annotator "
             f"{used['diarization_version']}, method {used['diarization_method']}), with silences "
             f"under {used['shortest_pause_s']:g} s bridged and segments under "
             f"{used['shortest_segment_s']:g} s removed. "
         )
-    if (checked := used.get("checked_fraction")) is not None:
+    if checked := used.get("checked_fraction"):
         among = (
-            f" in {used['recordings_checked']} recordings" if "recordings_checked" in used else ""
+            f", in {used['recordings_checked']} recordings" if "recordings_checked" in used else ""
         )
-        found += (
-            f"A person reviewed the annotation{among}, and marked, corrected or confirmed "
-            f"{checked:.1%} of all the speech. "
+        said += (
+            f"A person listened to and marked, corrected or confirmed {checked * 100:g}% of the "
+            f"annotated speech{among}. "
         )
+    return said
+
+
+def _on_the_measures(tables: Tables) -> str:
+    used = tables.provenance
     scope = "Whole recordings were analysed"
     if used["window_start_s"] or used["window_end_s"]:
         end = clock(used["window_end_s"]) if used["window_end_s"] else "the end"
@@ -142,7 +162,6 @@ def methods(tables: Tables) -> str:
     across = "study" in tables["speakers"]["arousal_baseline"]
     baseline = "across their sessions" if across else "in the same session"
     return (
-        f"{found}"
         f"Vocal features were computed with annotator {used['annotator_version']}, which calls "
         f"Praat {used['praat_version']} (Boersma & Weenink) through Parselmouth "
         f"{used['parselmouth_version']} (Jadoul, Thompson, & de Boer, 2018). {scope}. "
@@ -165,3 +184,64 @@ def methods(tables: Tables) -> str:
         "each turn with the last segment of the partner's preceding turn, standardised within "
         f"speaker, and were set against {used['shuffles']} random reorderings of the turns."
     )
+
+
+class Definition(NamedTuple):
+    """A row of the data dictionary."""
+
+    table: str
+    column: str
+    unit: str
+    definition: str
+    source: str
+
+
+_Meaning = tuple[str, str, str]
+"""A column's unit, definition and source."""
+
+
+def dictionary(tables: Tables) -> list[Definition]:
+    """Define every column of every table."""
+    entries = []
+    for name, table in tables.tables.items():
+        meanings = _section("shared") | _section(name) | _derived(name, tables)
+        entries += [Definition(name, column, *meanings[column]) for column in table]
+    return entries
+
+
+def _derived(table: str, tables: Tables) -> dict[str, _Meaning]:
+    """Define the columns that repeat a measure for a partner or for each speaker."""
+    known = _section("shared") | _section(table)
+    if table == "turns":
+        return {
+            f"previous_{name}": (known[name][0], f"{name} of the turn before.", known[name][2])
+            for name in PARTNER_COLUMNS
+        }
+    if table == "bins":
+        names = tables["speakers"]["speaker"]
+        return {
+            prefix + column: (unit, f"For {name}. {definition}", source)
+            for name, prefix in zip(names, prefixes(names), strict=True)
+            for column, (unit, definition, source) in known.items()
+        }
+    if table == "dyads":
+        return {
+            f"{measure}_{name}": (unit, definition.format(column), source)
+            for measure, column in MEASURES.items()
+            for name, (unit, definition, source) in _section("entrainment").items()
+        }
+    return {}
+
+
+@cache
+def _section(name: str) -> dict[str, _Meaning]:
+    catalogue = _catalogue()
+    return {
+        column: (unit, definition, catalogue["sources"][source])
+        for column, (unit, definition, source) in catalogue[name].items()
+    }
+
+
+@cache
+def _catalogue() -> dict[str, dict[str, Any]]:
+    return tomllib.loads(resource("columns.toml").read_text(encoding="utf-8"))

@@ -1,27 +1,26 @@
-"""Measuring a recording by its annotation."""
+"""Measuring a recording by its annotation, from the checks on the two to the finished tables."""
 
-from contextlib import ExitStack
+from contextlib import nullcontext
 
 from annotator.audio.recording import Recording
-from annotator.measures.bins import bin_spans, bins_table
-from annotator.measures.doubts import doubts
-from annotator.measures.floor import find_floor
-from annotator.measures.methods import diarization_used, provenance
-from annotator.measures.scope import find_scope
-from annotator.measures.scoring import rescore
+from annotator.measures.arousal import rescore
+from annotator.measures.fit import require_fitting
+from annotator.measures.methods import VersionsTask, provenance
+from annotator.measures.scope import bin_spans, find_scope
 from annotator.measures.settings import MeasureSettings
-from annotator.measures.tables import Tables
-from annotator.measures.tabulate import Tabulator
+from annotator.measures.tables import Table, Tables
+from annotator.measures.turns import find_floor
 from annotator.measures.voice.analyser import Analyser
-from annotator.measures.voice.jobs import Versions
-from annotator.measures.voice.summary import Summariser
-from annotator.measures.voice.tracks import track_voices
+from annotator.measures.voice.tracks import VoiceFrames, track_voices
 from annotator.model.exclusion import Redacted, redact
 from annotator.model.session import Session
 from annotator.model.spans import total_s
 from annotator.progress import Progress, part, silent
 
 DEFAULTS = MeasureSettings()
+LEAST_SNR_DB = 6.0
+LEAST_VOICED_FRACTION = 0.1
+MOST_CROSSTALK = 0.15
 
 
 def measure(
@@ -33,7 +32,7 @@ def measure(
     progress: Progress = silent,
     analyser: Analyser | None = None,
 ) -> Tables:
-    """The six tables. An `analyser` that is passed again makes the next call quick.
+    """Return the six tables. An `analyser` that is passed again makes the next call quick.
 
     The `session` that the annotation comes from adds its diarization to the settings on record.
     """
@@ -41,28 +40,54 @@ def measure(
     scope = find_scope(annotation, recording.duration_s, settings)
     bins = bin_spans(scope.window, settings.bin_s)
     floor = find_floor(annotation, scope.analysed, backchannel_s=settings.backchannel_s)
-    with ExitStack() as stack:
-        analyser = analyser or stack.enter_context(Analyser())
-        run = stack.enter_context(analyser.runner(recording))
-        tracks = track_voices(
+    with nullcontext(analyser) if analyser else Analyser() as used, used.runner(recording) as run:
+        # Loading pandas takes about as long as the workers take to start.
+        from annotator.measures.tabulate import Tabulator
+
+        misfits = require_fitting(
+            recording, annotation, session=session, excluded=settings.excluded, run=run
+        )
+        voices = track_voices(
             recording, annotation, floor, scope.usable, settings, run, part(progress, 0, 0.97)
         )
-        (versions,) = run([Versions()], silent)
+        (versions,) = run([VersionsTask()], silent)
     progress(0.97, "Making the tables")
-    summariser = Summariser(tracks)
-    tabulator = Tabulator(annotation, floor, tracks, summariser)
+    tabulator = Tabulator(annotation, floor, voices)
     found = {
         "segments": tabulator.segments(),
         "turns": tabulator.turns(),
         "silences": tabulator.silences(),
-        "bins": bins_table(annotation, floor, tracks, summariser, bins, scope.analysed),
+        "bins": tabulator.bins(bins, scope.analysed),
         "speakers": tabulator.speakers(total_s(scope.analysed), recording.channels),
     }
     named = {
         name: {"recording": [recording.stem] * len(next(iter(table.values())))} | table
         for name, table in found.items()
     }
-    warnings = scope.warnings + doubts(found["speakers"], tracks)
-    used = provenance(recording, annotation, settings, scope, versions, separated=tracks.separated)
-    used["recording_fingerprint"] = recording.fingerprint
-    return rescore(Tables(named, used | diarization_used(session), warnings), {})
+    on_record = provenance(
+        recording, annotation, session, settings, scope, versions, separated=voices.separated
+    )
+    warnings = [*scope.warnings, *misfits, *_voice_warnings(found["speakers"], voices)]
+    return rescore(Tables(named, on_record, warnings), {})
+
+
+def _voice_warnings(speakers: Table, voices: VoiceFrames) -> list[str]:
+    """Warn of each speaker whose voice is not found where the annotation has it."""
+    warnings = []
+    for index, name in enumerate(speakers["speaker"]):
+        if not speakers["talk_time_s"][index]:
+            continue
+        voiced, share = speakers["voiced_fraction"][index], voices.crosstalk_share[index]
+        if voiced is None:
+            warnings.append(f"{name} speaks too little alone for their voice to be summarised.")
+        elif voiced < LEAST_VOICED_FRACTION or voices.profiles[index].snr_db < LEAST_SNR_DB:
+            warnings.append(
+                f"The recording has little or no speech where {name} is annotated. The annotation "
+                "may not fit this recording, or the voice is very faint or whispered."
+            )
+        if share > MOST_CROSSTALK:
+            warnings.append(
+                f"{share:.0%} of the voice annotated as {name} comes from someone else's "
+                "microphone, and is left out. Check that the annotation fits this recording."
+            )
+    return warnings

@@ -1,34 +1,39 @@
-"""Which time is analysed, and whether the annotation fits the recording at all."""
+"""Which time is analysed, given the settings and the time that the annotation covers."""
 
+import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from annotator.errors import AnnotatorError
-from annotator.measures.floor import speech, unassigned_alone
 from annotator.measures.settings import MeasureSettings
-from annotator.model.annotation import Annotation, Kind
+from annotator.measures.turns import unassigned_alone
+from annotator.model.annotation import SPEECH, Annotation, Kind
 from annotator.model.spans import Span, Spans, as_spans, clock, intersect, subtract, total_s, union
 
 SLACK_S = 2.0
 SLACK_SHARE = 0.02
 """An annotation may outlast the recording by the larger of these: files get trimmed."""
 SHORTER_SHARE, SHORTER_S = 0.2, 20.0
-"""Lacking both of these together, an annotation is taken to cover only a part."""
+"""An annotation covers only a part if it is shorter by more than the sum of these two."""
+MAX_BINS = 1_000_000
+"""A spreadsheet holds little more."""
 
 
 @dataclass(frozen=True)
 class Scope:
     window: Span
-    excluded: Spans
     usable: Spans
     """The annotated time that is not excluded, in the window or not."""
     analysed: Spans
+    """The usable time in the window."""
     warnings: list[str]
 
 
 def find_scope(annotation: Annotation, duration_s: float, settings: MeasureSettings) -> Scope:
-    """Raises `AnnotatorError` where there would be nothing to measure, or the wrong thing."""
+    """Return the time to analyse, or raise `AnnotatorError` if it holds nothing to measure."""
     named = annotation.time_of(Kind.SPEAKER)
-    _check_fit(annotation, named, duration_s)
+    _require_speech(annotation, named, duration_s)
     warnings = []
     first_s, last_s = max(annotation.start_s, 0.0), duration_s
     if named[-1, 1] > duration_s + 0.05:
@@ -67,15 +72,27 @@ def find_scope(annotation: Annotation, duration_s: float, settings: MeasureSetti
         warnings.append(
             f"{unassigned_s:.1f} s of speech is not assigned to a speaker, and is left out."
         )
-    return Scope(window, excluded, usable, analysed, warnings)
+    return Scope(window, usable, analysed, warnings)
+
+
+def bin_spans(window: Span, bin_s: float) -> Spans:
+    """Divide the window into steps from its start. The last is cut at its end."""
+    count = math.ceil(round((window[1] - window[0]) / bin_s, 6))
+    if count > MAX_BINS:
+        raise AnnotatorError(
+            f"A bin step of {bin_s:g} s makes {count:,} bins, and the limit is {MAX_BINS:,}. "
+            "Choose a longer step or a shorter analysis window."
+        )
+    edges = np.minimum(window[0] + np.arange(count + 1) * bin_s, window[1])
+    return np.c_[edges[:-1], edges[1:]]
 
 
 def _much_shorter(part_s: float, whole_s: float) -> bool:
     return whole_s - part_s > SHORTER_SHARE * whole_s + SHORTER_S
 
 
-def _check_fit(annotation: Annotation, named: Spans, duration_s: float) -> None:
-    if not len(speech(annotation)):
+def _require_speech(annotation: Annotation, named: Spans, duration_s: float) -> None:
+    if not len(annotation.time_of(*SPEECH)):
         raise AnnotatorError("The annotation has no speech, so there is nothing to measure.")
     if not len(named):
         raise AnnotatorError(

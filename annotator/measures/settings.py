@@ -14,9 +14,11 @@ PITCH_LIMITS_HZ = (40.0, 1200.0)
 
 @dataclass(frozen=True, kw_only=True)
 class MeasureSettings:
+    """What to analyse, and how. A value that is out of range raises `AnnotatorError`."""
+
     start_s: float = 0.0
     end_s: float | None = None
-    """With `start_s`, the analysis window. None is the end of the recording."""
+    """The end of the analysis window, or None for the end of the recording."""
     excluded: tuple[Span, ...] = ()
     """Ranges left out, besides those that the annotation excludes."""
     bin_s: float = 1.0

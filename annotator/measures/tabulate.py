@@ -1,35 +1,43 @@
-"""Building the tables of segments, turns, silences and speakers."""
+"""Building the tables of segments, turns, silences, bins and speakers.
 
-from dataclasses import dataclass
+Numbers are grouped with pandas. People's text stays in lists, so that nothing can reinterpret it.
+"""
+
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
-from annotator.measures.floor import Floor, speech
-from annotator.measures.grouped import Groups, ratio
-from annotator.measures.labels import label_columns
-from annotator.measures.silences import Silences, find_silences
-from annotator.measures.tables import Numbers, Table, as_table, cells
-from annotator.measures.voice.summary import Summariser
-from annotator.measures.voice.tracks import Tracks
-from annotator.model.annotation import Annotation
+from annotator.measures.tables import Numbers, Table, as_table, means, prefixes, ratio, totals
+from annotator.measures.turns import Floor, find_silences, others_speech
+from annotator.measures.voice.summary import Summariser, by_row
+from annotator.measures.voice.tracks import VoiceFrames
+from annotator.model.annotation import Kind, Tier
+from annotator.model.exclusion import Redacted
 from annotator.model.spans import Indices, Spans, covered_s, union
 
 LONG_SILENCE_S = 3.0
+LABEL_COLUMNS = {
+    "codes": (Kind.CODES,),
+    "notes": (Kind.NOTES,),
+    "other_tiers": (Kind.OTHER, Kind.POINTS),
+}
 
 
-@dataclass(frozen=True)
 class Tabulator:
-    """Arousal is left empty here: it depends on a baseline, which `scoring` applies."""
+    """Makes each table. Arousal is left empty, for `rescore` to fill from a baseline."""
 
-    annotation: Annotation
-    floor: Floor
-    tracks: Tracks
-    summariser: Summariser
+    def __init__(self, annotation: Redacted, floor: Floor, voices: VoiceFrames) -> None:
+        self._annotation, self._floor, self._voices = annotation, floor, voices
+        self._summariser = Summariser(voices)
+        self._silences = find_silences(floor)
+        self._duration_s = _durations_s(floor.spans)
+        self._checked = np.array([segment.checked for segment in floor.sources], bool)
+        self._interrupts = floor.latency_s.round(6) < 0
 
     def segments(self) -> Table:
-        floor, count = self.floor, len(self.floor.spans)
+        floor, count = self._floor, len(self._floor.spans)
         whole_s = np.array([segment.duration_s for segment in floor.sources])
         return as_table(
             {
@@ -39,46 +47,49 @@ class Tabulator:
                 "turn": [turn + 1 if turn >= 0 else None for turn in floor.turn.tolist()],
                 "backchannel": floor.backchannel,
                 "truncated": self._duration_s < whole_s - 1e-9,
-                **self._voice(Groups(np.arange(count), count)),
+                **self._voice(np.arange(count), count),
                 "checked": self._checked,
-                "confidence": np.array([s.confidence for s in floor.sources], float),
+                "confidence": np.array([segment.confidence for segment in floor.sources], float),
                 "label": [segment.text for segment in floor.sources],
-                **label_columns(self.annotation, floor.spans),
+                **self._labels(floor.spans),
             }
         )
 
     def turns(self) -> Table:
-        floor, spans = self.floor, self.floor.turn_spans
-        turns = Groups(floor.turn, len(spans))
-        speech_s, voice = turns.sum(self._duration_s), self._voice(turns)
+        floor, spans, count = self._floor, self._floor.turn_spans, len(self._floor.first)
+        speech_s = totals(self._duration_s, floor.turn, count)
+        voice = self._voice(floor.turn, count)
+        segments = by_row(pd.DataFrame({"checked": self._checked}), floor.turn, count)
+        # A backchannel falls to the turn that began last before it.
+        received = np.maximum.accumulate(floor.turn)[floor.backchannel]
         labels: list[list[str]] = [[] for _ in spans]
         for turn, segment in zip(floor.turn, floor.sources, strict=True):
             if turn >= 0 and segment.text:
                 labels[turn].append(segment.text)
-        # A backchannel falls to the turn that began last before it.
-        during = Groups(np.maximum.accumulate(floor.turn), len(spans))
         return as_table(
             {
                 "speaker": self._names(floor.speaker[floor.first]),
-                "turn": np.arange(len(spans)) + 1,
+                "turn": np.arange(count) + 1,
                 **_times(spans),
                 "speech_s": speech_s,
                 "first_segment": floor.first + 1,
                 "last_segment": floor.last + 1,
-                "segments": turns.count(),
-                "backchannels_received": during.where(floor.backchannel).count(),
+                "segments": segments.size(),
+                "backchannels_received": np.bincount(received, minlength=count),
                 "latency_s": floor.latency_s,
                 "interruption": self._interrupts,
                 **voice,
-                "speech_rate_hz": voice["syllable_rate_hz"] * speech_s / np.diff(spans).ravel(),
-                "checked": turns.sum(~self._checked) == 0,
+                "speech_rate_hz": voice["syllable_rate_hz"] * speech_s / _durations_s(spans),
+                "checked": segments["checked"].all(),
                 "label": [" ".join(texts) for texts in labels],
-                **label_columns(self.annotation, spans),
+                **self._labels(spans),
             }
         )
 
     def silences(self) -> Table:
-        floor, found = self.floor, self._silences
+        floor, found = self._floor, self._silences
+        inside = covered_s(union(floor.spans[floor.backchannel]), found.spans) > 1e-9
+        beside = floor.backchannel[found.before] | floor.backchannel[found.after]
         return as_table(
             {
                 "kind": found.kinds.tolist(),
@@ -86,91 +97,129 @@ class Tabulator:
                 "speaker_before": self._names(floor.speaker[found.before]),
                 "speaker_after": self._names(floor.speaker[found.after]),
                 "speaker_change": found.speaker_change,
-                "at_backchannel": self._at_backchannel,
-                "long": ~found.overlap & (np.diff(found.spans).ravel().round(6) >= LONG_SILENCE_S),
-                **label_columns(self.annotation, found.spans),
+                "at_backchannel": inside | beside,
+                "long": ~found.overlap & (_durations_s(found.spans).round(6) >= LONG_SILENCE_S),
+                **self._labels(found.spans),
             }
         )
 
+    def bins(self, bins: Spans, analysed: Spans) -> Table:
+        floor, count = self._floor, len(bins)
+        analysed_s = covered_s(analysed, bins).round(9)
+        columns: dict[str, Any] = {
+            "bin": np.arange(count) + 1,
+            "start_s": bins[:, 0],
+            "end_s": bins[:, 1],
+            "excluded_fraction": 1 - analysed_s / _durations_s(bins),
+        }
+        rows = np.searchsorted(bins[:, 0], self._voices.frames["time_s"], "right") - 1
+        owners = floor.speaker[self._voices.segment]
+        for who, prefix in enumerate(prefixes([tier.name for tier in self._annotation.speakers])):
+            own = {
+                "speech_fraction": ratio(covered_s(union(floor.speech_of(who)), bins), analysed_s),
+                **self._summariser.brief(np.where(owners == who, rows, -1), count),
+                "arousal": [None] * count,
+            }
+            columns |= {prefix + name: values for name, values in own.items()}
+        return as_table(columns | self._labels(bins))
+
     def speakers(self, analysed_s: float, channels: tuple[int, ...]) -> Table:
-        floor, found, profiles = self.floor, self._silences, self.tracks.profiles
-        count = len(profiles)
-        segments = Groups(floor.speaker, count)
-        turns = Groups(floor.speaker[floor.first], count)
-        pauses = Groups(floor.speaker[found.before], count).where(found.kinds == "pause")
-        talk_s, turn_s = segments.sum(self._duration_s), np.diff(floor.turn_spans).ravel()
+        floor, found, profiles = self._floor, self._silences, self._voices.profiles
+        count, holders = len(profiles), floor.speaker[floor.first]
+        talk_s = totals(self._duration_s, floor.speaker, count)
+        checked_s = totals(self._duration_s * self._checked, floor.speaker, count)
+        each_turn = pd.DataFrame(
+            {
+                "duration_s": _durations_s(floor.turn_spans),
+                "latency_s": floor.latency_s,
+                "interrupts": self._interrupts,
+                "interrupted": np.roll(self._interrupts, -1),
+            }
+        )
+        turns = by_row(each_turn, holders, count)
+        segments = by_row(pd.DataFrame({"backchannel": floor.backchannel}), floor.speaker, count)
+        pausing = np.where(found.kinds == "pause", floor.speaker[found.before], -1)
+        pauses = by_row(pd.DataFrame(_times(found.spans)), pausing, count)
         return as_table(
             {
                 "speaker": self._names(np.arange(count)),
                 "analysed_s": np.full(count, analysed_s),
                 "talk_time_s": talk_s,
                 "talk_share": talk_s / talk_s.sum(),
-                "segments": segments.count(),
-                "turns": turns.count(),
-                "turn_median_s": turns.median(turn_s),
-                "turn_mean_s": turns.mean(turn_s),
-                "backchannels": segments.where(floor.backchannel).count(),
-                "interruptions": turns.where(self._interrupts).count(),
-                "interrupted": turns.where(np.roll(self._interrupts, -1)).count(),
-                "latency_median_s": turns.median(floor.latency_s),
-                "latency_mean_s": turns.mean(floor.latency_s),
-                "pauses": pauses.count(),
-                "pause_median_s": pauses.median(np.diff(found.spans).ravel()),
-                **self._voice(segments),
+                "segments": segments.size(),
+                "turns": turns.size(),
+                "turn_median_s": turns["duration_s"].median(),
+                "turn_mean_s": means(each_turn["duration_s"], holders, count),
+                "backchannels": segments["backchannel"].sum(),
+                "interruptions": turns["interrupts"].sum(),
+                "interrupted": turns["interrupted"].sum(),
+                "latency_median_s": turns["latency_s"].median(),
+                "latency_mean_s": means(floor.latency_s, holders, count),
+                "pauses": pauses.size(),
+                "pause_median_s": pauses["duration_s"].median(),
+                **self._voice(floor.speaker, count),
                 "arousal_baseline": [None] * count,
-                "checked_fraction": ratio(segments.sum(self._duration_s * self._checked), talk_s),
+                "checked_fraction": ratio(checked_s, talk_s),
                 "channel": [channels[profile.row] + 1 for profile in profiles],
-                "snr_db": cells([profile.snr_db for profile in profiles]),
+                "snr_db": np.array([profile.snr_db for profile in profiles]),
                 "pitch_floor_hz": [profile.pitch_range_hz[0] for profile in profiles],
                 "pitch_ceiling_hz": [profile.pitch_range_hz[1] for profile in profiles],
             }
         )
 
-    def _voice(self, segments: Groups) -> dict[str, Numbers]:
-        """The voice columns of rows that are groups of segments."""
-        speech_s = segments.sum(self._duration_s)
-        frames = Groups(segments.index[self.tracks.segment], segments.size)
+    def _voice(self, rows: Indices, count: int) -> dict[str, Any]:
+        """Return the voice columns of `count` rows, given each segment's row or -1."""
+        speech_s = totals(self._duration_s, rows, count)
         return {
-            "overlap_fraction": ratio(segments.sum(self._overlapped_s), speech_s),
-            **self.summariser.full(frames, speech_s),
-            "arousal": np.full(segments.size, np.nan),
+            "overlap_fraction": ratio(totals(self._overlapped_s, rows, count), speech_s),
+            **self._summariser.full(rows[self._voices.segment], speech_s),
+            "arousal": [None] * count,
         }
-
-    def _names(self, speakers: Indices) -> list[str]:
-        names = [tier.name for tier in self.annotation.speakers]
-        return [names[speaker] for speaker in speakers]
-
-    @cached_property
-    def _duration_s(self) -> Numbers:
-        return np.diff(self.floor.spans).ravel()
 
     @cached_property
     def _overlapped_s(self) -> Numbers:
-        overlapped_s = np.zeros(len(self.floor.spans))
-        for speaker in range(len(self.annotation.speakers)):
-            others = speech(self.annotation, but=speaker)
-            own = self.floor.speaker == speaker
-            overlapped_s[own] = covered_s(others, self.floor.spans[own])
+        floor = self._floor
+        overlapped_s = np.zeros(len(floor.spans))
+        for who in range(len(self._annotation.speakers)):
+            others = others_speech(self._annotation, who)
+            overlapped_s[floor.speaker == who] = covered_s(others, floor.speech_of(who))
         return overlapped_s
 
-    @cached_property
-    def _checked(self) -> NDArray[np.bool_]:
-        return np.array([segment.checked for segment in self.floor.sources], bool)
+    def _names(self, speakers: Indices) -> list[str]:
+        names = [tier.name for tier in self._annotation.speakers]
+        return [names[speaker] for speaker in speakers]
 
-    @cached_property
-    def _interrupts(self) -> NDArray[np.bool_]:
-        return self.floor.latency_s.round(6) < 0
+    def _labels(self, rows: Spans) -> dict[str, list[str]]:
+        """Return the columns of what people wrote on other tiers during each row."""
+        columns = {}
+        for column, kinds in LABEL_COLUMNS.items():
+            found: list[dict[str, None]] = [{} for _ in rows]
+            for tier in self._annotation.tiers:
+                if tier.kind in kinds:
+                    prefix = f"{tier.name}: " if column == "other_tiers" else ""
+                    for row, text in _matches(tier, rows):
+                        found[row][prefix + text] = None
+            columns[column] = ["; ".join(texts) for texts in found]
+        return columns
 
-    @cached_property
-    def _silences(self) -> Silences:
-        return find_silences(self.floor)
 
-    @property
-    def _at_backchannel(self) -> NDArray[np.bool_]:
-        found, backchannel = self._silences, self.floor.backchannel
-        inside = covered_s(union(self.floor.spans[backchannel]), found.spans) > 1e-9
-        return inside | backchannel[found.before] | backchannel[found.after]
+def _matches(tier: Tier, rows: Spans) -> list[tuple[int, str]]:
+    """Pair rows with the labels that share at least half of the shorter of the two with them."""
+    firsts = np.searchsorted(tier.spans[:, 1], rows[:, 0], "left")
+    stops = np.searchsorted(tier.spans[:, 0], rows[:, 1], "left")
+    matches = []
+    for row in np.flatnonzero(stops > firsts):
+        start_s, end_s = rows[row]
+        for label in tier.segments[firsts[row] : stops[row]]:
+            shared_s = min(end_s, label.end_s) - max(start_s, label.start_s)
+            if label.text.strip() and 2 * shared_s >= min(end_s - start_s, label.duration_s) - 1e-9:
+                matches.append((int(row), label.text))
+    return matches
 
 
 def _times(spans: Spans) -> dict[str, Numbers]:
-    return {"start_s": spans[:, 0], "end_s": spans[:, 1], "duration_s": np.diff(spans).ravel()}
+    return {"start_s": spans[:, 0], "end_s": spans[:, 1], "duration_s": _durations_s(spans)}
+
+
+def _durations_s(spans: Spans) -> Numbers:
+    return spans[:, 1] - spans[:, 0]

@@ -1,4 +1,8 @@
-"""Each person's arousal baseline, across their sessions."""
+"""Stacking every recording's tables into the study's, with arousal across each person's sessions.
+
+The recordings are read twice, one at a time, so that memory does not grow with the study. The first
+pass gathers the columns and the baselines, and the second scores and appends the rows.
+"""
 
 import os
 import tempfile
@@ -13,29 +17,132 @@ from typing import IO, Any
 
 import numpy as np
 
-from annotator.formats.feature_tables import write_documentation
+from annotator.formats.feature_tables import table_paths, write_documentation
 from annotator.formats.manifest import ONLY_COPIED, Listing, copied_heading
-from annotator.formats.table_files import csv_appender
-from annotator.measures import dictionary
-from annotator.measures.arousal import INPUTS, Baseline, baseline_rows
-from annotator.measures.bins import prefixes
-from annotator.measures.methods import SESSION_KEYS
-from annotator.measures.scoring import rescore
-from annotator.measures.tables import Table, Tables
+from annotator.formats.table_files import csv_appender, in_set
+from annotator.measures.arousal import INPUTS, Baseline, baseline_rows, rescore
+from annotator.measures.methods import SESSION_KEYS, Definition, dictionary
+from annotator.measures.tables import Table, Tables, prefixes
 from annotator.model.annotation import is_default_name
 from annotator.progress import Progress
+from annotator.safe_write import FileSet
 from annotator.study.cache import Receipt, digest, read_measured, size_and_time
 from annotator.study.entries import STUDY_STEM, Entry
 from annotator.study.status import roles
-from annotator.study.summary import SUMMARY
+
+MOST_BIN_NAMES = 12
+"""With more names than this in a study, bins' columns go by the speakers' order instead."""
+STEP = "Stacking the tables"
+MEANINGS = {
+    "recording": "The recording's folder and name within the study.",
+    "dyad": "The dyad, from the manifest.",
+    "session": "The session number, from the manifest.",
+    "roles": "given if a person named every speaker, and otherwise unconfirmed.",
+    "person": "The speaker's ID across dyads, from the manifest.",
+}
+NAME_COLUMNS = {
+    *("speaker", "previous_speaker"),
+    *("speaker_before", "speaker_after", "speaker_a", "speaker_b"),
+}
+PEOPLE_KEPT = 64
+"""This many ranked baselines are kept, or a therapist's would be ranked anew for each session."""
 
 Person = tuple[str, ...]
-PEOPLE_KEPT = 64
-"""Ranking a therapist's sessions again for each of them would take the square of their number."""
+Meanings = dict[str, dict[str, Definition]]
+"""The definition of each column of each table, in the columns' order."""
 
 
-class Baselines:
-    """The rows wait in a scratch file, so that memory does not grow with the study."""
+def stacked_files(out: Path) -> list[Path]:
+    """Return every path that `stack` writes."""
+    return list(table_paths(out, STUDY_STEM).values())
+
+
+def stamp(done: Sequence[tuple[Entry, Receipt]], out: Path) -> str:
+    """Return a digest of the study's tables and of all that they are made from."""
+    inputs = [(entry.name, entry.listing, receipt.stamps) for entry, receipt in done]
+    tables = [(path.name, size_and_time(path)) for path in stacked_files(out)]
+    return digest(repr((inputs, tables)).encode())
+
+
+def stack(
+    done: Sequence[tuple[Entry, Receipt]],
+    out: Path,
+    progress: Progress,
+    files: FileSet | None = None,
+) -> None:
+    """Replace the six `study.*` tables and their documentation, along with any other `files`."""
+    spellings = _usual_spellings(name for _, receipt in done for name in receipt.standing.speakers)
+
+    def read(entry: Entry) -> Tables:
+        tables = read_measured(entry)
+        return _renamed(tables, [spellings[n.casefold()] for n in tables["speakers"]["speaker"]])
+
+    def for_bins(tables: Tables) -> Tables:
+        numbers = [f"speaker {n + 1}" for n in range(len(tables["speakers"]["speaker"]))]
+        return _renamed(tables, numbers) if len(spellings) > MOST_BIN_NAMES else tables
+
+    with in_set(files) as files, ExitStack() as opened:
+        baselines = _Baselines(opened.enter_context(tempfile.TemporaryFile(dir=out)))
+        measured: Meanings = {}
+        for index, (entry, _) in enumerate(done):
+            progress(0.2 * index / len(done), STEP)
+            tables = read(entry)
+            baselines.add(entry.listing, tables)
+            for meaning in dictionary(for_bins(tables)):
+                measured.setdefault(meaning.table, {}).setdefault(meaning.column, meaning)
+        meanings = _with_study_columns(measured, [entry for entry, _ in done])
+        paths = table_paths(out, STUDY_STEM)
+        append = {
+            name: opened.enter_context(csv_appender(files.stage(paths[name]), [*columns]))
+            for name, columns in meanings.items()
+        }
+        provenance = _Provenance()
+        for index, (entry, _) in enumerate(done):
+            progress(0.2 + 0.8 * index / len(done), STEP)
+            tables = read(entry)
+            if pooled := baselines.of(entry.listing, tables):
+                tables = rescore(tables, pooled)
+            provenance.add(tables)
+            speakers = tuple(tables["speakers"]["speaker"])
+            bins = for_bins(tables)["bins"]
+            for name, table in (tables.tables | {"bins": bins}).items():
+                append[name](_rows(table, entry, roles(speakers), [*meanings[name]]))
+        definitions = [each for columns in meanings.values() for each in columns.values()]
+        write_documentation(out, STUDY_STEM, provenance.typical(), definitions, files)
+
+
+def _with_study_columns(measured: Meanings, entries: Sequence[Entry]) -> Meanings:
+    """Put the columns that identify a recording, and the manifest's own, before the measures."""
+    others = dict.fromkeys(heading for entry in entries for heading, _ in entry.listing.others)
+    has_people = any(entry.listing.people for entry in entries)
+    taken = {*MEANINGS, *(column for columns in measured.values() for column in columns)}
+    meanings = {}
+    for table, columns in measured.items():
+        own = dict(MEANINGS)
+        if not (has_people and "speaker" in columns):
+            del own["person"]
+        own |= {copied_heading(heading, taken): "From the manifest." for heading in others}
+        meanings[table] = {
+            name: Definition(table, name, "", text, "") for name, text in own.items()
+        }
+        meanings[table] |= {name: columns[name] for name in columns if name not in own}
+    return meanings
+
+
+def _rows(table: Table, entry: Entry, roles: str, header: list[str]) -> Iterator[Sequence[Any]]:
+    """Lay one recording's table out under the study's header. What it lacks stays empty."""
+    listing = entry.listing
+    same = {key: value for name, value in listing.others for key in (name, ONLY_COPIED + name)}
+    same.update(recording=entry.name, dyad=listing.dyad, session=listing.session, roles=roles)
+    count = len(table["recording"])
+    own = {name: cells for name, cells in table.items() if name != "recording"}
+    if "person" in header:
+        own["person"] = [_person_id(listing, name) for name in table["speaker"]]
+    return zip(*(own.get(name, repeat(same.get(name), count)) for name in header), strict=True)
+
+
+class _Baselines:
+    """Each person's arousal baseline. Its rows wait in a scratch file, to keep memory flat."""
 
     def __init__(self, scratch: IO[bytes]) -> None:
         self._scratch = scratch
@@ -49,7 +156,7 @@ class Baselines:
             self._scratch.write(content)
 
     def of(self, listing: Listing, tables: Tables) -> dict[str, Baseline]:
-        """The baseline of each speaker of a session who is known across sessions.
+        """Return the baseline of each speaker of a session who is known across sessions.
 
         Every session must have been added by now.
         """
@@ -63,24 +170,28 @@ class Baselines:
         return Baseline(np.frombuffer(content).reshape(-1, len(INPUTS)))
 
 
-def person_id(listing: Listing, name: str) -> str:
+def _person_id(listing: Listing, name: str) -> str:
+    """Return the ID that the manifest gives a speaker, or an empty string."""
     ids = dict(zip(map(str.casefold, listing.names), listing.people, strict=False))
     return ids.get(name.casefold(), "")
 
 
 def _people(listing: Listing, tables: Tables) -> dict[str, Person]:
-    """A name like "client" means one person only within a dyad, and "Speaker 1" not even there."""
+    """Return who each speaker is, for those who can be recognised in other sessions.
+
+    A name like "client" means one person only within a dyad, and "Speaker 1" not even there.
+    """
     people: dict[str, Person] = {}
     for name in tables["speakers"]["speaker"]:
-        if identifier := person_id(listing, name):
+        if identifier := _person_id(listing, name):
             people[name] = (identifier.casefold(),)
         elif listing.dyad and not is_default_name(name):
             people[name] = (listing.dyad.casefold(), name.casefold())
     return people
 
 
-class Provenance:
-    """Keeps each setting's commonest value: a corrected session may have others of its own."""
+class _Provenance:
+    """Gathers the recordings' settings on record, which may differ where one was corrected."""
 
     def __init__(self) -> None:
         self._used: dict[str, Counter[Any]] = defaultdict(Counter)
@@ -98,121 +209,25 @@ class Provenance:
             if key not in SESSION_KEYS:
                 self._used[key][value] += 1
 
-    def write(self, out: Path, entries: Sequence[dictionary.Entry]) -> None:
+    def typical(self) -> Tables:
+        """Return tables that hold each setting's commonest value, and all that `methods` needs."""
         usual = {key: values.most_common(1)[0][0] for key, values in self._used.items()}
         mixed = "; ".join(key for key, values in self._used.items() if len(values) > 1)
         usual |= {"excluded": self._excluded, "differing_between_recordings": mixed}
-        if checked_s := [talk_s * share for talk_s, share in self._checked if share is not None]:
+        if checked_s := [talk_s * share for talk_s, share in self._checked if share]:
             usual["recordings_checked"] = f"{len(checked_s)} of {len(self._checked)}"
-            usual["checked_fraction"] = sum(checked_s) / sum(talk_s for talk_s, _ in self._checked)
-        example = Tables({"speakers": {"arousal_baseline": [*self._baselines]}}, usual, [])
-        write_documentation(out, STUDY_STEM, example, entries)
+            all_s = sum(talk_s for talk_s, _ in self._checked)
+            usual["checked_fraction"] = round(sum(checked_s) / all_s, 4)
+        return Tables({"speakers": {"arousal_baseline": [*self._baselines]}}, usual, [])
 
 
-MOST_BIN_NAMES = 12
-"""With more names than this in a study, bins' columns go by the speakers' order instead."""
-STEP = "Stacking the tables"
-MEANINGS = {
-    "recording": "The recording's folder and name within the study.",
-    "dyad": "The dyad, from the manifest.",
-    "session": "The session number, from the manifest.",
-    "roles": "given if a person named every speaker, and otherwise unconfirmed.",
-    "person": "The speaker's ID across dyads, from the manifest.",
-}
-
-Meanings = dict[str, dict[str, dictionary.Entry]]
-"""The dictionary's entry for each column of each table, in the columns' order."""
-
-
-def stamp(done: Sequence[tuple[Entry, Receipt]], out: Path) -> str:
-    """A digest of the study's tables and of all that they are made from."""
-    inputs = [(entry.name, entry.listing, receipt.stamps) for entry, receipt in done]
-    files = sorted(out.glob(f"{STUDY_STEM}.*"))
-    tables = [
-        (f.name, size_and_time(f)) for f in files if f.suffix != ".json" and f.name != SUMMARY
-    ]
-    return digest(repr((inputs, tables)).encode())
-
-
-def stack(done: Sequence[tuple[Entry, Receipt]], out: Path, progress: Progress) -> None:
-    """Write the six `study.*` tables and their documentation."""
-    spellings = usual_spellings(name for _, receipt in done for name in receipt.standing.speakers)
-
-    def read(entry: Entry) -> Tables:
-        tables = read_measured(entry)
-        return renamed(tables, [spellings[n.casefold()] for n in tables["speakers"]["speaker"]])
-
-    def for_bins(tables: Tables) -> Tables:
-        numbers = [f"speaker {n + 1}" for n in range(len(tables["speakers"]["speaker"]))]
-        return renamed(tables, numbers) if len(spellings) > MOST_BIN_NAMES else tables
-
-    with ExitStack() as files:
-        baselines = Baselines(files.enter_context(tempfile.TemporaryFile(dir=out)))
-        measured: Meanings = {}
-        for index, (entry, _) in enumerate(done):
-            progress(0.2 * index / len(done), STEP)
-            tables = read(entry)
-            baselines.add(entry.listing, tables)
-            for meaning in dictionary.dictionary(for_bins(tables)):
-                measured.setdefault(meaning[0], {}).setdefault(meaning[1], meaning)
-        meanings = _with_study_columns(measured, [entry for entry, _ in done])
-        append = {
-            name: files.enter_context(csv_appender(out / f"{STUDY_STEM}.{name}.csv", [*columns]))
-            for name, columns in meanings.items()
-        }
-        provenance = Provenance()
-        for index, (entry, _) in enumerate(done):
-            progress(0.2 + 0.8 * index / len(done), STEP)
-            tables = read(entry)
-            if pooled := baselines.of(entry.listing, tables):
-                tables = rescore(tables, pooled)
-            provenance.add(tables)
-            speakers = tuple(tables["speakers"]["speaker"])
-            bins = for_bins(tables)["bins"]
-            for name, table in (tables.tables | {"bins": bins}).items():
-                append[name](_rows(table, entry, roles(speakers), [*meanings[name]]))
-    provenance.write(out, [entry for columns in meanings.values() for entry in columns.values()])
-
-
-def _with_study_columns(measured: Meanings, entries: Sequence[Entry]) -> Meanings:
-    others = dict.fromkeys(heading for entry in entries for heading, _ in entry.listing.others)
-    has_people = any(entry.listing.people for entry in entries)
-    taken = {*MEANINGS, *(column for columns in measured.values() for column in columns)}
-    meanings = {}
-    for table, columns in measured.items():
-        own = dict(MEANINGS)
-        if not (has_people and "speaker" in columns):
-            del own["person"]
-        own |= {copied_heading(heading, taken): "From the manifest." for heading in others}
-        meanings[table] = {name: (table, name, "", text, "") for name, text in own.items()}
-        meanings[table] |= {name: columns[name] for name in columns if name not in own}
-    return meanings
-
-
-def _rows(table: Table, entry: Entry, roles: str, header: list[str]) -> Iterator[Sequence[Any]]:
-    listing = entry.listing
-    same = {key: value for name, value in listing.others for key in (name, ONLY_COPIED + name)}
-    same.update(recording=entry.name, dyad=listing.dyad, session=listing.session, roles=roles)
-    count = len(table["recording"])
-    own = {name: cells for name, cells in table.items() if name != "recording"}
-    if "person" in header:
-        own["person"] = [person_id(listing, name) for name in table["speaker"]]
-    return zip(*(own.get(name, repeat(same.get(name), count)) for name in header), strict=True)
-
-
-NAME_COLUMNS = {
-    *("speaker", "previous_speaker"),
-    *("speaker_before", "speaker_after", "speaker_a", "speaker_b"),
-}
-
-
-def usual_spellings(names: Iterable[str]) -> dict[str, str]:
-    """The commonest spelling of each name, by its lower case: `Client` and `client` are one."""
+def _usual_spellings(names: Iterable[str]) -> dict[str, str]:
+    """Map each name's lower case to its commonest spelling, as `Client` and `client` are one."""
     return {name.casefold(): name for name, _ in Counter(names).most_common()[::-1]}
 
 
-def renamed(tables: Tables, names: Sequence[str]) -> Tables:
-    """The tables with these names for their speakers, in cells and in the bins' headings."""
+def _renamed(tables: Tables, names: Sequence[str]) -> Tables:
+    """Return the tables with these names for their speakers, in cells and the bins' headings."""
     old = tables["speakers"]["speaker"]
     if list(names) == old:
         return tables

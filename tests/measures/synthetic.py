@@ -1,5 +1,7 @@
 """Voices of known pitch in a two-microphone room, and annotations written in a line."""
 
+from pathlib import Path
+
 import numpy as np
 import soundfile
 
@@ -7,12 +9,13 @@ from annotator.audio.recording import open_recording
 from annotator.measures.pipeline import measure
 from annotator.measures.voice.analyser import Analyser
 from annotator.model.annotation import Annotation, Segment, Tier
+from annotator.model.exclusion import redact
 
 RATE_HZ = 16000
 
 
 def vowel(pitch_hz, duration_s, *, syllables_hz=0.0, rate_hz=RATE_HZ):
-    """Harmonics under two formants, optionally rising and falling as syllables do."""
+    """Return harmonics under two formants, which may rise and fall as syllables do."""
     time_s = np.arange(round(duration_s * rate_hz)) / rate_hz
     hz = np.arange(pitch_hz, 4000, pitch_hz)
     strengths = sum(1 / (1 + ((hz - formant) / 300) ** 2) for formant in (400, 1500)) + 0.02
@@ -23,7 +26,7 @@ def vowel(pitch_hz, duration_s, *, syllables_hz=0.0, rate_hz=RATE_HZ):
 
 
 def room(duration_s, *speakers, gains=(1.0, 1.0), crosstalk=0.2):
-    """Two channels, from each speaker's list of (start_s, samples)."""
+    """Return two channels, from each speaker's list of (start_s, samples)."""
     channels = np.random.default_rng(0).normal(0, 1e-4, (2, round(duration_s * RATE_HZ)))
     for own, sounds in enumerate(speakers):
         for start_s, samples in sounds:
@@ -39,10 +42,22 @@ def recorded(folder, channels, rate_hz=RATE_HZ):
 
 
 def tier(name, *spans, **fields):
-    """Each span is (start_s, end_s) or (start_s, end_s, text)."""
+    """Return a tier. Each span is (start_s, end_s) or (start_s, end_s, text)."""
     return Tier(name, segments=tuple(Segment(*span) for span in spans), **fields)
 
 
 def measured(recording, *tiers, **options):
     annotation = Annotation(recording.duration_s, tiers)
-    return measure(recording, annotation, analyser=Analyser(workers=0), **options)
+    return measure(recording, redact(annotation), analyser=Analyser(workers=0), **options)
+
+
+def hold(monkeypatch, name):
+    """Make a file impossible to replace, as it is on Windows while Excel has it open."""
+    replace = Path.replace
+
+    def refusing(self, target):
+        if Path(target).name == name:
+            raise PermissionError(13, "Permission denied")
+        return replace(self, target)
+
+    monkeypatch.setattr(Path, "replace", refusing)

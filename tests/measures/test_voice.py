@@ -9,7 +9,7 @@ import soundfile
 from pytest import approx
 
 from annotator.measures.settings import PITCH_LIMITS_HZ, MeasureSettings
-from annotator.measures.voice.syllables import nuclei, sounding
+from annotator.measures.voice.praat import nuclei, sounding
 from annotator.model.annotation import Kind
 from annotator.workflow.demo import demo_recording
 from tests.measures.synthetic import RATE_HZ, measured, recorded, room, tier, vowel

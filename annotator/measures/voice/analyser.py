@@ -1,28 +1,56 @@
-"""Running the voice analyses on all cores, and remembering them across edits."""
-
-from __future__ import annotations
+"""Running the voice analyses on all cores, and remembering their results across edits."""
 
 import multiprocessing
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
-from typing import Any, Self
+from typing import Any, Protocol, Self, TypeVar
 
 from annotator.audio.recording import Recording
-from annotator.errors import AnnotatorError
-from annotator.measures.voice.running import Runner, VoiceTask
-from annotator.processes import process_pool, usable_cores
+from annotator.processes import Failure, WorkerPool, usable_cores
 from annotator.progress import Progress, silent
 
 STEP = "Measuring voices"
 MAX_WORKERS = 6
-"""Each takes about 130 MB."""
-BATCH = 8
+"""Each worker takes about 130 MB."""
+LARGEST_BATCH = 16
 SPARE_RESULTS = 5000
-CANCEL_POLL_S = 0.1
+"""Results that no longer serve are forgotten once there are this many of them."""
+
+Result = TypeVar("Result", covariant=True)
+
+
+class VoiceTask(Protocol[Result]):
+    """A small analysis that reads audio.
+
+    It is a hashable, picklable value. On one recording, equal tasks have equal results.
+    """
+
+    def run(self, recording: Recording) -> Result: ...
+
+
+Runner = Callable[[Sequence[VoiceTask[Any]], Progress], list[Any]]
+"""Returns the results of tasks on one recording, in the order of the tasks."""
+
+
+def run_groups(
+    run: Runner, groups: Sequence[Sequence[VoiceTask[Result]]], progress: Progress
+) -> list[list[Result]]:
+    """Run all the groups' tasks together, and return their results in the same groups."""
+    results = iter(run([task for group in groups for task in group], progress))
+    return [[next(results) for _ in group] for group in groups]
+
+
+def run_here(
+    recording: Recording, tasks: Sequence[VoiceTask[Any]], progress: Progress
+) -> list[Any]:
+    """Run the tasks one after the other in the calling process."""
+    results = []
+    for index, task in enumerate(tasks):
+        progress(index / len(tasks), STEP)
+        results.append(task.run(recording))
+    return results
 
 
 class Analyser:
@@ -36,8 +64,8 @@ class Analyser:
         if workers is None:
             childless = multiprocessing.current_process().daemon
             workers = 0 if childless else min(usable_cores(), MAX_WORKERS)
-        self._workers, self._yielding = workers, yielding
-        self._pool: ProcessPoolExecutor | None = None
+        self._workers = workers
+        self._pool = WorkerPool(workers, yielding=yielding)
         self._recording: Recording | None = None
         self._results: dict[VoiceTask[Any], Any] = {}
         self._used_before: set[VoiceTask[Any]] = set()
@@ -45,7 +73,7 @@ class Analyser:
 
     @classmethod
     def on_cores(cls, cores: int | None) -> Self:
-        """One core needs no process besides the caller's. `None` takes the default."""
+        """Return an analyser for this many cores, or the default. One core needs no worker."""
         return cls(0 if cores == 1 else cores)
 
     def __enter__(self) -> Self:
@@ -58,74 +86,61 @@ class Analyser:
         """Wait for work in hand, and end the processes. Any later work runs without them."""
         with self._one_at_a_time:
             self._workers = 0
-            self._end_pool()
-
-    def _end_pool(self) -> None:
-        pool, self._pool = self._pool, None
-        if pool is not None:
-            pool.shutdown(cancel_futures=True)
+            self._pool.close()
 
     @contextmanager
     def runner(self, recording: Recording) -> Iterator[Runner]:
-        """Runs the jobs of one measurement."""
+        """Start the workers, and yield the function that runs the tasks of one measurement."""
         with self._one_at_a_time:
+            self._pool.start(self._workers)
             if recording != self._recording:
                 self._recording, self._results = recording, {}
             used: set[VoiceTask[Any]] = set()
 
-            def run(jobs: Sequence[VoiceTask[Any]], progress: Progress) -> list[Any]:
-                used.update(jobs)
-                self._fill(recording, [job for job in jobs if job not in self._results], progress)
-                return [self._results[job] for job in jobs]
+            def run(tasks: Sequence[VoiceTask[Any]], progress: Progress) -> list[Any]:
+                used.update(tasks)
+                batches = self._batches([task for task in tasks if task not in self._results])
+                for key, results in self._run(partial(run_here, recording), batches, progress):
+                    self._results.update(zip(batches[key], results, strict=True))
+                return [self._results[task] for task in tasks]
 
             yield run
             # Comparing two annotations measures them in turn, so the one before is kept too.
             kept, self._used_before = used | self._used_before, used
             if len(self._results) > len(kept) + SPARE_RESULTS:
-                self._results = {job: found for job, found in self._results.items() if job in kept}
+                self._results = {task: self._results[task] for task in kept & self._results.keys()}
 
-    def call_all(self, calls: Sequence[Callable[[], None]]) -> None:
-        """Have the workers make these picklable calls."""
+    def call_all(self, calls: Sequence[Callable[[], object]]) -> None:
+        """Have the workers make these picklable calls. None is running once this returns."""
         with self._one_at_a_time:
-            list(self._finished(calls, silent))
+            list(self._run(_call, dict(enumerate(calls)), silent))
 
-    def _finished(
-        self, calls: Sequence[Callable[[], Any]], progress: Progress
+    def _batches(self, tasks: list[VoiceTask[Any]]) -> dict[int, list[VoiceTask[Any]]]:
+        """Group the tasks, in smaller batches towards the end so that workers finish together."""
+        batches, at = {}, 0
+        while at < len(tasks):
+            size = max(1, min(LARGEST_BATCH, (len(tasks) - at) // (2 * self._workers or 1)))
+            batches[at] = tasks[at : at + size]
+            at += size
+        return batches
+
+    def _run(
+        self, work: Callable[[Any, Progress], Any], jobs: Mapping[int, Any], progress: Progress
     ) -> Iterator[tuple[int, Any]]:
-        """Each call's index and result, as they come."""
-        if not (self._workers and calls):
-            for index, call in enumerate(calls):
-                progress(index / len(calls), STEP)
-                yield index, call()
-            return
-        pending: dict[Future[Any], int] = {}
-        try:
-            self._pool = pool = self._pool or process_pool(self._workers, yielding=self._yielding)
-            waiting, finished = list(enumerate(calls))[::-1], 0
-            while waiting or pending:
-                while waiting and len(pending) < 2 * self._workers:
-                    index, call = waiting.pop()
-                    pending[pool.submit(call)] = index
-                progress(finished / len(calls), STEP)
-                for future in wait(pending, CANCEL_POLL_S, FIRST_COMPLETED).done:
-                    finished += 1
-                    yield pending.pop(future), future.result()
-        except BrokenProcessPool as error:
-            self._end_pool()
-            raise AnnotatorError(
-                "A worker process stopped unexpectedly. The computer may be short of memory."
-            ) from error
-        finally:
-            for future in pending:
-                future.cancel()
+        """Yield each job's key and result as it finishes, and raise the first error."""
+        finished = 0
 
-    def _fill(self, recording: Recording, jobs: list[VoiceTask[Any]], progress: Progress) -> None:
-        size = max(1, min(BATCH, len(jobs) // max(2 * self._workers, 1)))
-        batches = [jobs[at : at + size] for at in range(0, len(jobs), size)]
-        calls = [partial(_run_batch, recording, batch) for batch in batches]
-        for index, results in self._finished(calls, progress):
-            self._results.update(zip(batches[index], results, strict=True))
+        def report(*_: object) -> None:
+            progress(finished / len(jobs), STEP)
+
+        here = ((key, work(job, report)) for key, job in jobs.items())
+        with closing(self._pool.run(work, jobs, report) if self._workers else here) as finishing:
+            for key, result in finishing:
+                if isinstance(result, Failure):
+                    raise result.error
+                finished += 1
+                yield key, result
 
 
-def _run_batch(recording: Recording, jobs: list[VoiceTask[Any]]) -> list[Any]:
-    return [job.run(recording) for job in jobs]
+def _call(call: Callable[[], object], progress: Progress) -> None:
+    call()

@@ -1,4 +1,8 @@
-"""Everything that Praat computes. It holds the GIL, so this runs in worker processes."""
+"""Analysing one piece of speech with Praat, and finding its syllables (de Jong and Wempe, 2009).
+
+Praat holds the GIL, so this runs in worker processes. Tasks import it only when they run, which
+spares the window's own process 70 MB.
+"""
 
 import numpy as np
 import parselmouth
@@ -6,8 +10,18 @@ from parselmouth.praat import call
 
 from annotator.audio.source import Samples
 from annotator.measures.tables import Numbers
-from annotator.measures.voice.frames import FRAME, PIECE_FIELDS, RATE_HZ, STEP_S, Frames, PitchRange
-from annotator.measures.voice.syllables import nuclei, sounding
+from annotator.measures.voice.frames import (
+    FRAME,
+    PIECE_FIELDS,
+    RATE_HZ,
+    STEP_S,
+    Frames,
+    PitchRange,
+    levels_db,
+    low_and_high,
+    magnitudes,
+)
+from annotator.model.spans import Flags, runs
 
 VERSIONS = {
     "praat_version": parselmouth.PRAAT_VERSION,
@@ -27,15 +41,30 @@ SUMMARY_STEPS_S = (0.01, 0.06)
 """Harmonicity and cepstrum are the slowest analyses, and only their means are used. They take
 about SUMMARY_FRAMES frames of a piece, at a step within these bounds."""
 
+LOUD_WITHIN_DB = 25.0
+DIP_DB = 2.0
+SHORTEST_PAUSE_S = 0.3
+
 
 def pitch_hz(samples: Samples, pitch_range_hz: PitchRange, step_s: float = STEP_S) -> Numbers:
-    """The f0 of each frame, NaN where it is unvoiced."""
+    """Return the f0 of each frame, NaN where it is unvoiced."""
     f0 = _pitch(samples, pitch_range_hz, step_s).selected_array["frequency"]
     return np.where(f0 > 0, f0, np.nan)
 
 
-def analyse(samples: Samples, pitch_range_hz: PitchRange, *, separated: bool) -> Frames:
-    """The frames of a piece of one voice, timed from its start, without `low` and `high`."""
+def analyse(
+    samples: Samples, own: int, start_s: float, pitch_range_hz: PitchRange, *, separated: bool
+) -> tuple[Frames, Samples]:
+    """Return the frames of the voice in row `own`, and every row's level at those frames."""
+    frames = _frames(samples[own], pitch_range_hz, separated=separated)
+    spectra = magnitudes(samples, frames["time_s"])
+    frames["low"], frames["high"] = low_and_high(spectra[own])
+    frames["time_s"] += start_s
+    return frames, levels_db(spectra)
+
+
+def _frames(samples: Samples, pitch_range_hz: PitchRange, *, separated: bool) -> Frames:
+    """Return the frames of one voice, timed from its start, without `low` and `high`."""
     floor_hz = pitch_range_hz[0]
     sound = _sound(samples)
     pitch = _pitch(samples, pitch_range_hz, STEP_S)
@@ -71,7 +100,7 @@ def _pitch(samples: Samples, pitch_range_hz: PitchRange, step_s: float) -> parse
 
 
 def _without_rumble(samples: Samples, floor_hz: float) -> Samples:
-    """Ventilation and mains hum lie below a voice, and make its weaker frames seem unvoiced.
+    """Remove ventilation and mains hum below the voice, which make weak frames seem unvoiced.
 
     This is Praat's "Filter (stop Hann band)", in a fifth of its time.
     """
@@ -86,7 +115,7 @@ def _without_rumble(samples: Samples, floor_hz: float) -> Samples:
 
 
 def _padded_size(samples: Samples) -> int:
-    """A size whose FFT is quick, with room for a filter to ring."""
+    """Return a size whose FFT is quick, with room for a filter to ring."""
     return (len(samples) // FILTER_BLOCK + 2) * FILTER_BLOCK
 
 
@@ -97,6 +126,7 @@ def _intensity_db(sound: parselmouth.Sound, floor_hz: float, times_s: Numbers) -
 
 
 def _cpps_db(voiced: Samples, pitch_range_hz: PitchRange) -> float:
+    """Return the smoothed cepstral peak prominence of voiced samples, or NaN if they are few."""
     if len(voiced) < 1.1 * CEPSTRUM_WINDOW_S * RATE_HZ:
         return np.nan
     # Praat would resample to this rate itself, several times more slowly. Its filter ends as
@@ -113,3 +143,31 @@ def _cpps_db(voiced: Samples, pitch_range_hz: PitchRange) -> float:
 
 def _summary_step_s(sound: parselmouth.Sound) -> float:
     return float(np.clip(sound.duration / SUMMARY_FRAMES, *SUMMARY_STEPS_S))
+
+
+def nuclei(intensity_db: Numbers, voiced: Flags) -> Flags:
+    """Flag the syllable nuclei: loud, voiced peaks of intensity with a dip before the next."""
+    peaks = np.zeros(len(voiced), bool)
+    levels = [*intensity_db.tolist(), -np.inf]
+    rising, extreme = True, 0
+    for index, level in enumerate(levels):
+        onward = level - levels[extreme] if rising else levels[extreme] - level
+        if onward > 0:
+            extreme = index
+        elif onward <= -DIP_DB:
+            if rising:
+                peaks[extreme] = True
+            rising, extreme = not rising, index
+    return peaks & voiced & _loud(intensity_db)
+
+
+def sounding(intensity_db: Numbers) -> Flags:
+    """Flag the frames that are not in a pause."""
+    flags = np.ones(len(intensity_db), bool)
+    for first, stop in runs(~_loud(intensity_db)):
+        flags[first:stop] = (stop - first) * STEP_S < SHORTEST_PAUSE_S
+    return flags
+
+
+def _loud(intensity_db: Numbers) -> Flags:
+    return intensity_db > np.quantile(intensity_db, 0.99) - LOUD_WITHIN_DB

@@ -1,75 +1,96 @@
 """The voice columns of a table, from the frames in each of its rows."""
 
 import numpy as np
+import pandas as pd
 
-from annotator.measures.grouped import Groups, ratio
-from annotator.measures.tables import Numbers
-from annotator.measures.voice.frames import PIECE_FIELDS
-from annotator.measures.voice.tracks import Tracks
+from annotator.measures.tables import Numbers, ratio, totals
+from annotator.measures.voice.frames import AMPLE_S, LEAST_MEASURED_FRACTION, PIECE_FIELDS
+from annotator.measures.voice.tracks import VoiceFrames
+from annotator.model.spans import Indices
 
 FEWEST_VOICED_FRAMES = 5
-LEAST_MEASURED_FRACTION = 0.8
 LEAST_CLEAR_FRACTION = 0.5
-AMPLE_S = 10.0
-"""A smaller part of a row's speech does not speak for all of it, unless it lasts this long.
-Voice quality, which only clear speech gives, varies less within a row than pitch does."""
+"""Only clear speech gives voice quality. That varies less within a row than pitch, so it needs
+less of the row."""
+DIGITAL_SILENCE_DB = -299.0
+"""Praat gives digital silence a level of -300 dB."""
 
 
 class Summariser:
-    """Holds each frame's values in the form that the summaries need."""
+    """Summarises the same frames by segment, turn, speaker or bin.
 
-    def __init__(self, tracks: Tracks) -> None:
-        self._values = frames = tracks.frames
-        self._duration_s = tracks.duration_s
-        self._voiced = ~np.isnan(frames["f0_hz"])
-        self._semitones = 12 * np.log2(frames["f0_hz"], dtype=float)
-        self._power = 10 ** (frames["intensity_db"].astype(float) / 10)
+    `rows` gives each frame's row among `count`, or -1 for a frame that is in none.
+    """
 
-    def brief(self, rows: Groups) -> dict[str, Numbers]:
-        """The measures that hold for any stretch of time, however short."""
-        values, voiced = self._values, self._voiced_rows(rows)
-        return {
-            "f0_median_hz": voiced.median(values["f0_hz"]),
-            "intensity_median_db": voiced.median(values["intensity_db"]),
-            "hf500": _log(ratio(voiced.sum(values["high"]), voiced.sum(values["low"]))),
+    def __init__(self, voices: VoiceFrames) -> None:
+        self._frames, self._duration_s = voices.frames, voices.duration_s
+        self._power = 10 ** (voices.frames["intensity_db"].astype(float) / 10)
+        self._is_voiced = ~np.isnan(voices.frames["f0_hz"])
+        voiced = voices.frames[self._is_voiced]
+        fields = "f0_hz", "intensity_db", "low", "high", *PIECE_FIELDS
+        self._voiced = pd.DataFrame({name: voiced[name] for name in fields}, dtype=float)
+        self._voiced["f0_st"] = 12 * np.log2(self._voiced["f0_hz"])
+
+    def brief(self, rows: Indices, count: int) -> pd.DataFrame:
+        """Return the measures that hold for any stretch of time, however short."""
+        return _brief(self._voiced_by_row(rows, count))
+
+    def full(self, rows: Indices, speech_s: Numbers) -> pd.DataFrame:
+        """Return every measure, for rows that hold `speech_s` of speech."""
+        frames, count = self._frames, len(speech_s)
+        voiced = self._voiced_by_row(rows, count)
+        measured_s, sounding_s, clear_s = (
+            totals(self._duration_s * counted, rows, count)
+            for counted in (True, frames["sounding"], ~frames["separated"])
+        )
+        sizes = np.bincount(rows + 1, minlength=count + 1)[1:]
+        syllables = np.where(voiced.size() > 0, totals(frames["nucleus"], rows, count), np.nan)
+        low_hz, high_hz = voiced["f0_hz"].quantile([0.05, 0.95]).to_numpy().reshape(-1, 2).T
+        mean_db = 10 * _log(ratio(totals(self._power, rows, count), sizes)) / np.log(10)
+        brief, quality = _brief(voiced), voiced[list(PIECE_FIELDS)].mean()
+        quality.loc[clear_s < np.minimum(LEAST_CLEAR_FRACTION * speech_s, AMPLE_S)] = np.nan
+        summary = pd.DataFrame(
+            {
+                "voiced_fraction": ratio(totals(self._is_voiced, rows, count), sizes),
+                "f0_median_hz": brief["f0_median_hz"],
+                "f0_mean_hz": voiced["f0_hz"].mean(),
+                "f0_sd_st": voiced["f0_st"].std(),
+                "f0_p05_hz": low_hz,
+                "f0_p95_hz": high_hz,
+                "f0_range_st": 12 * np.log2(high_hz / low_hz),
+                "intensity_mean_db": np.where(mean_db > DIGITAL_SILENCE_DB, mean_db, np.nan),
+                "intensity_median_db": brief["intensity_median_db"],
+                "hf500": brief["hf500"],
+                **quality,
+                "syllable_rate_hz": ratio(syllables, measured_s),
+                "articulation_rate_hz": ratio(syllables, sounding_s),
+            }
+        )
+        summary.loc[measured_s < np.minimum(LEAST_MEASURED_FRACTION * speech_s, AMPLE_S)] = np.nan
+        summary.insert(0, "measured_fraction", ratio(measured_s, speech_s))
+        summary.insert(1, "separated_fraction", ratio(measured_s - clear_s, speech_s))
+        return summary
+
+    def _voiced_by_row(self, rows: Indices, count: int) -> pd.api.typing.DataFrameGroupBy:
+        """Group the voiced frames. A row with too few of them is left empty."""
+        rows = rows[self._is_voiced]
+        enough = np.bincount(rows + 1)[rows + 1] >= FEWEST_VOICED_FRAMES
+        return by_row(self._voiced, np.where(enough, rows, -1), count)
+
+
+def by_row(values: pd.DataFrame, rows: Indices, count: int) -> pd.api.typing.DataFrameGroupBy:
+    """Group values into all of `count` rows, empty or not. Those of row -1 are left out."""
+    return values.groupby(pd.Categorical.from_codes(rows, pd.RangeIndex(count)), observed=False)
+
+
+def _brief(voiced: pd.api.typing.DataFrameGroupBy) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "f0_median_hz": voiced["f0_hz"].median(),
+            "intensity_median_db": voiced["intensity_db"].median(),
+            "hf500": _log(ratio(voiced["high"].sum(), voiced["low"].sum())),
         }
-
-    def full(self, rows: Groups, speech_s: Numbers) -> dict[str, Numbers]:
-        """Every measure, for rows that hold `speech_s` of speech."""
-        values, voiced = self._values, self._voiced_rows(rows)
-        measured_s = rows.sum(self._duration_s)
-        sounding_s = rows.sum(self._duration_s * values["sounding"])
-        syllables = np.where(voiced.count() > 0, rows.sum(values["nucleus"]), np.nan)
-        low_hz, high_hz = voiced.quantiles(values["f0_hz"], [0.05, 0.95])
-        brief = self.brief(rows)
-        mean_db = 10 * _log(rows.mean(self._power)) / np.log(10)
-        clear_s = rows.sum(self._duration_s * ~values["separated"])
-        clear = clear_s >= np.minimum(LEAST_CLEAR_FRACTION * speech_s, AMPLE_S)
-        columns = {
-            "voiced_fraction": rows.mean(self._voiced),
-            "f0_median_hz": brief["f0_median_hz"],
-            "f0_mean_hz": voiced.mean(values["f0_hz"]),
-            "f0_sd_st": voiced.sd(self._semitones),
-            "f0_p05_hz": low_hz,
-            "f0_p95_hz": high_hz,
-            "f0_range_st": 12 * np.log2(high_hz / low_hz),
-            # Praat gives digital silence a level of -300 dB.
-            "intensity_mean_db": np.where(mean_db > -299, mean_db, np.nan),
-            "intensity_median_db": brief["intensity_median_db"],
-            "hf500": brief["hf500"],
-            **{name: np.where(clear, voiced.mean(values[name]), np.nan) for name in PIECE_FIELDS},
-            "syllable_rate_hz": ratio(syllables, measured_s),
-            "articulation_rate_hz": ratio(syllables, sounding_s),
-        }
-        enough = measured_s >= np.minimum(LEAST_MEASURED_FRACTION * speech_s, AMPLE_S)
-        return {
-            "measured_fraction": ratio(measured_s, speech_s),
-            "separated_fraction": ratio(measured_s - clear_s, speech_s),
-        } | {name: np.where(enough, column, np.nan) for name, column in columns.items()}
-
-    def _voiced_rows(self, rows: Groups) -> Groups:
-        voiced = rows.where(self._voiced)
-        return voiced.where(np.append(voiced.count() >= FEWEST_VOICED_FRAMES, False)[voiced.index])
+    )
 
 
 def _log(values: Numbers) -> Numbers:

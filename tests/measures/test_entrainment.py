@@ -1,57 +1,15 @@
-"""Grouped statistics, arousal and entrainment, against their definitions."""
+"""Synchrony, convergence and proximity, where they are planted and where they are not."""
 
 import numpy as np
 import pytest
 from pytest import approx
-from scipy import stats
 
-from annotator.measures.arousal import Baseline, baseline_rows
 from annotator.measures.entrainment import entrainment
-from annotator.measures.grouped import Groups
-from annotator.measures.scoring import rescore
 from tests.measures.synthetic import measured, recorded, room, tier, vowel
 
 
-def test_groups_agree_with_numpy():
-    random = np.random.default_rng(0)
-    index, values = random.choice([-1, 0, 2, 3], 200), random.normal(100, 50, 200)
-    values[::7] = np.nan
-    groups = Groups(index, 5)
-    found = np.array(
-        [*groups.quantiles(values, [0.05, 0.5]), groups.mean(values), groups.sd(values)]
-    )
-    for group in 0, 2, 3:
-        own = values[(index == group) & ~np.isnan(values)]
-        assert found[:, group] == approx(
-            [*np.quantile(own, [0.05, 0.5]), own.mean(), own.std(ddof=1)]
-        )
-    assert np.isnan(found[:, [1, 4]]).all()
-
-
-def test_arousal_follows_its_definition():
-    random = np.random.default_rng(0)
-    rows = random.normal(size=(41, 3)) + random.normal(size=(41, 1)) * [1, 2, -0.5]
-    scores = np.array([stats.percentileofscore(c, c, "mean") / 50 - 1 for c in rows.T])
-    weights = np.array([stats.spearmanr(s, scores.mean(axis=0).round(12))[0] for s in scores])
-    assert Baseline(rows).arousal(rows) == approx(weights @ scores / np.abs(weights).sum())
-    assert np.isnan(Baseline(rows).arousal(np.array([[1, np.nan, 1]]))).all()
-    assert np.isnan(Baseline(rows[:2]).arousal(rows)).all()
-
-
-def test_a_baseline_across_sessions_moves_arousal_in_every_table(dialogue):
-    tables = measured(*dialogue)
-    assert tables["speakers"]["arousal"] == approx([0, 0])
-    calmer = np.arange(5)[:, None] * 0.1 + baseline_rows(tables["segments"], "low").min(axis=0) - 9
-    again = rescore(tables, {"low": Baseline(calmer)})
-    assert again["speakers"]["arousal"] == approx([1, 0])
-    assert again["speakers"]["arousal_baseline"] == ["study", "session"]
-    assert again["turns"]["arousal"][::2] == again["turns"]["previous_arousal"][1::2] == [1] * 4
-    assert set(again["bins"]["low_arousal"]) == {None, 1}
-    assert rescore(again, {}) == tables
-
-
 def exchanges(random, coupling, count=60):
-    """Two people of very different pitch."""
+    """Return the exchanges of two people of very different pitch."""
     values = np.zeros(count + 1)
     for index in range(count):
         values[index + 1] = coupling * values[index] + random.normal()

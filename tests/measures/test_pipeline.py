@@ -1,4 +1,4 @@
-"""The command, its files, its refusals, and the worker processes."""
+"""The `features` command, its files and refusals, and measuring again after an edit."""
 
 import csv
 import subprocess
@@ -14,19 +14,19 @@ from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats.annotations import write_annotation
 from annotator.formats.feature_tables import write_tables
 from annotator.formats.session_file import write_session
+from annotator.formats.table_files import write_csv
 from annotator.formats.times import read_range
-from annotator.measures.bins import bin_spans, prefixes
 from annotator.measures.pipeline import measure
-from annotator.measures.scope import find_scope
+from annotator.measures.scope import bin_spans, find_scope
 from annotator.measures.settings import MeasureSettings
+from annotator.measures.tables import TABLE_NAMES, prefixes
 from annotator.measures.voice import praat
 from annotator.measures.voice.analyser import Analyser
 from annotator.model.annotation import Annotation, Kind
 from annotator.model.session import Diarization
+from annotator.safe_write import replacing
 from annotator.workflow.opening import new_session
-from tests.measures.synthetic import measured, recorded, tier
-
-TABLES = ("segments", "turns", "silences", "bins", "speakers", "dyads")
+from tests.measures.synthetic import hold, measured, recorded, tier
 
 
 def read(path):
@@ -45,7 +45,7 @@ def test_the_command_writes_documented_tables(dialogue, tmp_path):
     assert features(dialogue, tmp_path, "--window", "0:02-17", "--bin-step", "0.5") == 0
     entries = read(tmp_path / "visit.dictionary.csv")
     assert all(all(entry.values()) for entry in entries)
-    for name in TABLES:
+    for name in TABLE_NAMES:
         header = list(read(tmp_path / f"visit.{name}.csv")[0])
         assert header == [entry["column"] for entry in entries if entry["table"] == name]
     assert len(read(tmp_path / "visit.bins.csv")) == 30
@@ -54,7 +54,7 @@ def test_the_command_writes_documented_tables(dialogue, tmp_path):
     paragraph = (tmp_path / "visit.methods.txt").read_text(encoding="utf-8")
     assert f"Praat {used['praat_version']}" in paragraph and "from 0:02 to 0:17" in paragraph
     book = openpyxl.load_workbook(tmp_path / "visit.tables.xlsx")
-    assert book.sheetnames == [*TABLES, "dictionary", "settings", "methods"]
+    assert book.sheetnames == [*TABLE_NAMES, "dictionary", "settings", "methods"]
 
 
 def test_text_stays_text(dialogue, tmp_path):
@@ -172,18 +172,29 @@ def test_workers_give_the_same_tables_after_a_cancel(dialogue):
     assert tables == measured(*dialogue)
 
 
-def test_a_script_without_a_main_guard_runs_once(dialogue, tmp_path):
-    script = tmp_path / "script.py"
-    script.write_text(
-        "import sys, pathlib\n"
-        "from annotator.audio.recording import open_recording\n"
-        "from annotator.model.annotation import Annotation, Segment, Tier\n"
-        "from annotator.workflow.features.measuring import measure\n"
-        "print('started')\n"
-        "annotation = Annotation(18, (Tier('A', segments=(Segment(1, 2.5),)),))\n"
-        "tables = measure(open_recording([pathlib.Path(sys.argv[1])]), annotation)\n"
-        "print(round(tables['segments']['f0_median_hz'][0]))\n"
-    )
-    command = [sys.executable, script, dialogue[0].paths[0]]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert (result.stdout.split(), result.stderr) == (["started", "100"], "")
+def test_a_held_table_leaves_the_earlier_set_whole(dialogue, tmp_path, monkeypatch):
+    recording, low, high = dialogue
+    written = write_tables(measured(recording, low, high), tmp_path, "visit")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert set(written) == set(before)
+    hold(monkeypatch, "visit.bins.csv")
+    with (
+        Analyser(workers=1) as analyser,
+        pytest.raises(AnnotatorError, match=r"visit\.bins\.csv: it is open in another program"),
+    ):
+        write_tables(measured(recording, low), tmp_path, "visit", analyser=analyser)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_tables_wait_for_the_rest_of_the_callers_set(dialogue, tmp_path):
+    with replacing() as files:
+        written = write_tables(measured(*dialogue), tmp_path, "visit", files=files)
+        write_csv(tmp_path / "more.csv", ["a"], [[1]], files)
+        assert not list(tmp_path.glob("[!.]*"))
+    assert set(tmp_path.iterdir()) == {*written, tmp_path / "more.csv"}
+
+
+def test_only_making_tables_loads_pandas():
+    modules = "annotator.measures.pipeline, annotator.measures.voice.praat, annotator.study.tables"
+    script = f"import sys, {modules}; print('pandas' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

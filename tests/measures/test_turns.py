@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from annotator.formats.annotations import read_annotation
-from annotator.measures.floor import find_floor
 from annotator.measures.settings import MeasureSettings
-from annotator.measures.silences import find_silences
+from annotator.measures.turns import find_floor, find_silences
 from annotator.model.annotation import Annotation, Kind
 from annotator.model.spans import as_spans, contains
 from tests.measures.synthetic import measured, recorded, tier
@@ -111,7 +110,7 @@ def test_nothing_is_measured_across_excluded_time(hiss):
     assert tables["speakers"]["analysed_s"] == [15.5, 15.5]
     bins = rows(tables["bins"], "start_s", "excluded_fraction", "B_speech_fraction")
     assert (len(bins), bins[11], bins[12]) == (36, (6.5, 0, 1), (7, 1, None))
-    assert "phone" in tables.provenance["excluded"]
+    assert tables.provenance["excluded"] == "13.500 to 15.000 s"
 
 
 def test_unassigned_speech_is_no_silence(hiss):
