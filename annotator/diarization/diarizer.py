@@ -1,13 +1,34 @@
-"""Finding who speaks when in a recording."""
+"""The one way in to diarization: what every diarizer does, and which of them gets a recording."""
+
+from typing import Protocol
+
+from threadpoolctl import threadpool_limits
 
 from annotator.audio.recording import Recording
-from annotator.diarization import pipeline
-from annotator.diarization.chunks import HOP_S
+from annotator.diarization.adaptive.spatial_diarizer import diarize_by_seat
 from annotator.diarization.merge import Detection
-from annotator.model.annotation import UNASSIGNED_NAME, Kind, Tier, default_name
+from annotator.diarization.single_channel import find_speech
 from annotator.model.session import Session
 from annotator.processes import THREADS
 from annotator.progress import Progress, silent
+
+
+class Diarizer(Protocol):
+    """A way of finding who speaks when. Its arguments are those of `detect`.
+
+    It writes nothing, and its result does not depend on the number of workers. Speakers get
+    neutral names, and speech that it cannot give to anyone goes on an unassigned tier.
+    """
+
+    def __call__(
+        self,
+        recording: Recording,
+        session: Session,
+        *,
+        workers: int,
+        force_count: bool,
+        progress: Progress,
+    ) -> Detection: ...
 
 
 def detect(
@@ -18,14 +39,18 @@ def detect(
     force_count: bool = True,
     progress: Progress = silent,
 ) -> Detection:
-    """The slow step. With one channel it finds the speech and leaves it unassigned."""
-    spatial = len(recording.channels) > 1
-    corrected = session.annotation.speakers if spatial and session.corrected else ()
-    result = pipeline.diarize(
-        recording, session.settings, corrected, workers=workers, progress=progress
-    )
-    if spatial:
-        tiers = [Tier(default_name(at), segments=found) for at, found in enumerate(result.segments)]
-    else:
-        tiers = [Tier(UNASSIGNED_NAME, Kind.UNASSIGNED, segments) for segments in result.segments]
-    return Detection(tuple(tiers), result.activity, result.doubts, HOP_S, result.own_microphones)
+    """Find who speaks when, by the session's settings and with the help of its corrections.
+
+    A given number of speakers that the sound plainly contradicts is reported as a doubt. With
+    `force_count` it is kept all the same, and otherwise the number that the sound shows is used.
+    """
+    diarizer = _diarizer_for(recording)
+    with threadpool_limits(1):  # The workers are threads, so the matrix library needs no more.
+        return diarizer(
+            recording, session, workers=workers, force_count=force_count, progress=progress
+        )
+
+
+def _diarizer_for(recording: Recording) -> Diarizer:
+    """Choose the diarizer that suits a recording."""
+    return diarize_by_seat if len(recording.channels) > 1 else find_speech

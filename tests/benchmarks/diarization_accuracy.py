@@ -21,19 +21,20 @@ import numpy as np
 from score import read_rttm, score
 
 from annotator.agreement.comparison import Scoring, compare
+from annotator.diarization.diarizer import detect
 from annotator.diarization.merge import adopt
 from annotator.formats.annotations import read_annotation, write_annotation
 from annotator.model import spans
 from annotator.model.edits import lanes, segments
 from annotator.model.settings import Counting, DiarizationSettings, Method
-from annotator.workflow.diarize import automatic_session, detect
+from annotator.workflow.diarize import automatic_session
 from annotator.workflow.opening import open_checked
 
 STEP_S = 0.01
 
 
 def matched_lanes(speech, found):
-    """For each true speaker, the lane that shares most time with them, or None."""
+    """Return, for each true speaker, the lane that shares most time with them, or None."""
     shared = np.array(
         [[spans.covered_s(tier.spans, own).sum() for tier in found.tiers] for own in speech]
     )
@@ -45,7 +46,7 @@ def matched_lanes(speech, found):
 
 
 def frame_errors(truth, found):
-    """The times of the frames, the error in each, and the share of speaker-frames that is right."""
+    """Return the frames' times, the error in each, and the share of right speaker-frames."""
     times_s = np.arange(STEP_S / 2, found.end_s, STEP_S)
     said = np.array([spans.contains(tier.spans, times_s) for tier in truth.speakers])
     heard = [spans.contains(tier.spans, times_s) for tier in found.tiers]
@@ -60,7 +61,10 @@ def frame_errors(truth, found):
 
 
 def doubted_shares(found, times_s, errors):
-    """An error belongs to the least confident segment at its time, or else to the nearest."""
+    """Return the shares of the error that lie in the least confident tenth of the segments.
+
+    An error belongs to the least confident segment at its time, or else to the nearest.
+    """
     ranked = sorted(
         (segment for tier in found.tiers for segment in tier.segments), key=lambda s: s.confidence
     )
@@ -77,6 +81,7 @@ def doubted_shares(found, times_s, errors):
 
 
 def after_corrections(recording, session, truth, count):
+    """Correct each speaker's first mistakes, diarize again, and score the rest both times."""
     annotation = session.annotation
     # A person names the speakers by how the session begins, and works forwards from there.
     start = spans.as_spans([0, recording.duration_s / 4])
@@ -110,6 +115,7 @@ def after_corrections(recording, session, truth, count):
 
 
 def figures(rttm, settings, corrections):
+    """Diarize the scene that belongs to an RTTM file, and return its row of figures."""
     files = sorted(rttm.parent.glob(f"{rttm.stem}_?.wav")) or [rttm.with_suffix(".wav")]
     recording, truth = open_checked(files)[0], read_annotation(rttm)
     session = automatic_session(recording, settings)

@@ -38,7 +38,7 @@ def one_pass_s(path):
 
 
 def timed(command):
-    """Seconds, and the peak of resident memory in MB."""
+    """Run a command, and return its seconds and its peak of resident memory in MB."""
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:

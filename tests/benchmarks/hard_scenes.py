@@ -1,6 +1,8 @@
 """Harder relatives of the scenes in scenes.py, written in the same form for score.py.
 
-hard_scenes.py SPEECH OUT_DIR SEED... [--only NAME,NAME]
+    hard_scenes.py SPEECH OUT_DIR SEED... [--only NAME,NAME]
+
+It borrows noises from the training, so packaging/ must be on PYTHONPATH.
 """
 
 import argparse
@@ -21,6 +23,8 @@ LAPEL, PAIR, RING = (SCENES[name] for name in ("lapel-live", "table-pair", "tabl
 
 @dataclass(frozen=True)
 class Hard:
+    """A scene, and what is done to its sound, voices, room or script to make it hard."""
+
     scene: Scene
     harm: Callable = lambda audio, rng: audio
     seconds: float = 360
@@ -37,13 +41,13 @@ class SixteenMicrophones(scenes.Room):
 
 
 def change_seats(audio, rng):
-    """The two sit on either side of the pair, so exchanging the channels exchanges their seats."""
+    """Exchange the channels midway, which for people on either side of a pair swaps seats."""
     at = int(audio.shape[1] * rng.uniform(0.35, 0.65))
     return np.c_[audio[:, :at], audio[::-1, at:]]
 
 
 def doors(audio, rng):
-    """Loud knocks, beeps and paper from one place, twelve a minute."""
+    """Add loud knocks, beeps and paper from one place, twelve a minute."""
     audio, lags = audio.copy(), rng.integers(0, 5, len(audio))
     for _ in range(audio.shape[1] // RATE // 5):
         sound = disturbance(rng) * audio.std() * rng.uniform(0.5, 2)
@@ -58,7 +62,7 @@ def one_reader(voices, rng):
 
 
 def client_whispers(voices, rng):
-    """For about a third of what they say."""
+    """Make the client whisper about a third of what they say."""
 
     def sometimes(voice):
         for spurt in voice:

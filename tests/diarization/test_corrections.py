@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from annotator.audio.recording import open_recording
+from annotator.diarization.diarizer import detect
 from annotator.diarization.merge import adopt
 from annotator.model.annotation import Kind, Segment, Tier
 from annotator.model.edits import lanes, segments
 from annotator.model.spans import as_spans, intersect
-from annotator.workflow.diarize import detect
 from tests.diarization.talks import DEMO, RATE, demo, diarized, error, recorded, talk
 
 

@@ -14,24 +14,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.model.spans import runs
+from annotator.model.spans import Indices, runs
 
 MAX_LAG = 384  # 24 ms
 STEP_S = 0.5
 JUMP_COST = 7.0  # in observations that fit
 LINE_WIDTH = 4
-SMALLEST_GAP = 7
-NEIGHBOURS = 40
+SMALLEST_GAP = 7  # in samples, like the width
+NEIGHBOURS = 40  # moments that each is compared with, to find the gap
 LONG_EPOCH_S = 45.0
-
-Integers = NDArray[np.intp]
 
 
 class Lags(NamedTuple):
     """How much later and louder the second channel is, at voiced moments."""
 
     times_s: NDArray[np.float64]
-    samples: Integers
+    samples: Indices
     contrasts_db: NDArray[np.float32]
 
 
@@ -39,15 +37,19 @@ class Delays(NamedTuple):
     """The link's delay in samples, from each start until the next."""
 
     starts_s: NDArray[np.float64] = np.zeros(1)
-    samples: Integers = np.zeros(1, np.intp)
+    samples: Indices = np.zeros(1, np.intp)
     gap: int = 0
     """How far apart the two speakers' lines are, which tells how far apart the microphones are."""
+    nearer_louder_db: float = 0.0
+    """How much more each channel hears of the speaker who reaches it sooner, summed over both."""
 
-    def at(self, times_s: NDArray[np.float64]) -> Integers:
+    def at(self, times_s: NDArray[np.float64]) -> Indices:
+        """Return the delay at each of these times."""
         return self.samples[np.maximum(np.searchsorted(self.starts_s, times_s, "right") - 1, 0)]
 
 
 def track_delay(lags: Lags) -> Delays:
+    """Find the link's delay over time. It is 0 throughout if there is too little to go by."""
     if len(lags.samples) <= NEIGHBOURS:
         return Delays()
     gap, contrasts_db = _line_gap(lags)
@@ -68,11 +70,16 @@ def track_delay(lags: Lags) -> Delays:
             delays.append(lower_line[first] + gap // 2)
     if not delays:
         return Delays()
-    return Delays(np.array(starts_s), np.clip(delays, -MAX_LAG, MAX_LAG), gap)
+    return Delays(
+        np.array(starts_s),
+        np.clip(delays, -MAX_LAG, MAX_LAG),
+        gap,
+        contrasts_db[0] - contrasts_db[1],
+    )
 
 
 def _line_gap(lags: Lags) -> tuple[int, tuple[float, float]]:
-    """The distance between the two lines, and the level contrast on the lower and the upper."""
+    """Return the gap between the two lines, and the level contrast on the lower and the upper."""
     repeats = np.abs(np.diff(lags.samples)) <= 1
     steady = np.flatnonzero(np.r_[repeats, False] | np.r_[False, repeats])
     shifts = np.arange(1, NEIGHBOURS + 1)
@@ -90,9 +97,9 @@ def _line_gap(lags: Lags) -> tuple[int, tuple[float, float]]:
 
 
 def _best_path(
-    lags: Lags, step_of: Integers, gap: int, contrasts_db: tuple[float, float]
-) -> Integers:
-    """The lower line's lag at each step, by the Viterbi algorithm."""
+    lags: Lags, step_of: Indices, gap: int, contrasts_db: tuple[float, float]
+) -> Indices:
+    """Find the lower line's lag at each step, by the Viterbi algorithm."""
     # The level says which line a lone speaker is on, where the lag cannot.
     nearer_upper = np.abs(lags.contrasts_db - contrasts_db[0]) - np.abs(
         lags.contrasts_db - contrasts_db[1]

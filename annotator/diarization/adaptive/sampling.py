@@ -1,6 +1,7 @@
 """The first pass: keep a bounded sample of voiced moments and of quiet ones.
 
-The speakers are found in this sample alone, which is what makes the cost linear in the length.
+The recording is cut into cells of 0.19 s, and a moment is a stretch of that length. The speakers
+are found in the sample alone, which is what makes the cost linear in the length.
 """
 
 from dataclasses import dataclass
@@ -12,9 +13,15 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from annotator.audio.recording import Recording
-from annotator.diarization.chunks import CHUNK, RATE_HZ, chunk_count, over_chunks, read
-from annotator.diarization.delay import MAX_LAG, Lags
-from annotator.diarization.voicing import harmonicity
+from annotator.diarization.adaptive.chunks import (
+    CHUNK,
+    RATE_HZ,
+    chunk_count,
+    harmonicity,
+    over_chunks,
+    read,
+)
+from annotator.diarization.adaptive.delay import MAX_LAG, Lags
 from annotator.model.spans import Spans, contains
 from annotator.progress import Progress
 from annotator.spatial.covariance import TINY
@@ -29,10 +36,10 @@ QUIET_SAMPLE_SIZE = 200
 FEW_CHUNKS = 4
 SPEECH_BINS = slice(10, 256)  # 150 Hz to 4 kHz
 LAG_BINS = slice(12, 400)
-VOICED = 0.3
-FEWEST_VOICED = 0.005
-ABOVE_NOISE = 4.0
-ABOVE_DECAY = 0.3
+VOICED = 0.3  # the least harmonicity of a voiced frame
+FEWEST_VOICED = 0.005  # moments for each cell
+ABOVE_NOISE = 4.0  # a ratio of powers
+ABOVE_DECAY = 0.3  # of the power just before: anything weaker is reverberation
 
 
 class Snippets(NamedTuple):
@@ -44,10 +51,11 @@ class Snippets(NamedTuple):
     peaks: Floats
 
     def where(self, kept: NDArray[np.bool_]) -> "Snippets":
+        """Return the snippets that are flagged in `kept`."""
         return self if kept.all() else Snippets._make(column[kept] for column in self)
 
     def audio(self, which: slice, delays: NDArray[np.intp]) -> Floats:
-        """Shaped (channels, snippets, samples), the last channel advanced by its delays."""
+        """Return sound shaped (channels, snippets, samples), with the delays taken out."""
         whole = self.shapes[which] * self.peaks[which]
         audio = whole[..., MAX_LAG:-MAX_LAG].copy()
         for row, delay in enumerate(delays[which]):
@@ -56,42 +64,48 @@ class Snippets(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Survey:
+class Sampling:
+    """All that the first pass keeps of a recording."""
+
     speech: Snippets
     quiet: Snippets
     lags: Lags
     levels_db: Floats
     """The level of every cell, shaped (cells, channels)."""
 
-    def outside(self, spans: Spans) -> "Survey":
+    def outside(self, spans: Spans) -> "Sampling":
+        """Leave out the moments in `spans`, but keep the quiet ones if none would remain."""
         speech, quiet = (
             snippets.where(~contains(spans, snippets.times_s))
             for snippets in (self.speech, self.quiet)
         )
         lags = Lags._make(column[~contains(spans, self.lags.times_s)] for column in self.lags)
-        return Survey(speech, quiet if len(quiet.times_s) else self.quiet, lags, self.levels_db)
+        return Sampling(speech, quiet if len(quiet.times_s) else self.quiet, lags, self.levels_db)
 
 
-def survey(recording: Recording, wanted: Spans, *, workers: int, progress: Progress) -> Survey:
+def sample_moments(
+    recording: Recording, wanted: Spans, *, workers: int, progress: Progress
+) -> Sampling:
     """Sample the recording evenly, preferring moments in `wanted`."""
-    found = _survey(recording, wanted, VOICED, workers, progress)
+    found = _sample(recording, wanted, VOICED, workers, progress)
     if len(found.speech.times_s) < FEWEST_VOICED * len(found.levels_db):
-        return _survey(recording, wanted, -np.inf, workers, progress)  # It may all be whispered.
+        return _sample(recording, wanted, -np.inf, workers, progress)  # It may all be whispered.
     return found
 
 
-def _survey(
+def _sample(
     recording: Recording, wanted: Spans, voicing: float, workers: int, progress: Progress
-) -> Survey:
+) -> Sampling:
+    """Sample the moments whose harmonicity is above `voicing`."""
     count = chunk_count(recording)
     parts = over_chunks(
-        lambda index: _survey_chunk(recording, index, count, wanted, voicing),
+        lambda index: _sample_chunk(recording, index, count, wanted, voicing),
         count,
         workers=workers,
         progress=progress,
         step="Sampling the recording",
     )
-    return Survey(
+    return Sampling(
         Snippets(*map(np.concatenate, zip(*(part.speech for part in parts), strict=True))),
         Snippets(*map(np.concatenate, zip(*(part.quiet for part in parts), strict=True))),
         Lags(*map(np.concatenate, zip(*(part.lags for part in parts), strict=True))),
@@ -99,9 +113,10 @@ def _survey(
     )
 
 
-def _survey_chunk(
+def _sample_chunk(
     recording: Recording, index: int, count: int, wanted: Spans, voicing: float
-) -> Survey:
+) -> Sampling:
+    """Take one chunk's share of the sample, out of `count` chunks."""
     first = index * CHUNK
     cells = int(np.clip((recording.duration_s * RATE_HZ - first) // CELL, 1, CHUNK // CELL))
     samples = read(recording, first - LEAD - MAX_LAG, first + cells * CELL + MAX_LAG)
@@ -115,7 +130,7 @@ def _survey_chunk(
     before = np.maximum(np.r_[0, loudness[:-1]], np.r_[0, 0, loudness[:-2]])
     direct = (loudness > ABOVE_NOISE) & (loudness > ABOVE_DECAY * before)
     voiced = harmonicity(heard, RATE_HZ / FRAME).max(axis=1) > voicing
-    # Moments go by their first frame. They overlap where the recording is too short to have many.
+    # A moment is known by its first frame. Only in a short recording may moments overlap.
     speech = np.flatnonzero(np.convolve(direct & voiced, np.ones(3), "valid") >= 2)
     apart = speech[speech % 3 == 0]
     speech = speech if count <= FEW_CHUNKS else apart
@@ -133,20 +148,20 @@ def _survey_chunk(
     quietest = 3 * np.argsort(loudness.reshape(cells, 3).sum(axis=1))[: min(3, ceil(cells / 30))]
     cell_levels_db = 10 * np.log10(levels.reshape(-1, cells, 3).mean(axis=2).T)
     paired = apart // 3 if len(samples) == 2 else apart[:0]
-    return Survey(
+    return Sampling(
         cut(np.sort(kept)),
         cut(quietest[: 0 if index % ceil(3 * count / QUIET_SAMPLE_SIZE) else None]),
         Lags(
             times_s[3 * paired],
-            _strongest_lags(spectra.reshape(len(samples), cells, 3, -1)[:, paired]),
+            _gcc_phat_lags(spectra.reshape(len(samples), cells, 3, -1)[:, paired]),
             cell_levels_db[paired, -1] - cell_levels_db[paired, 0],
         ),
         cell_levels_db,
     )
 
 
-def _strongest_lags(cells: Spectra) -> NDArray[np.intp]:
-    """The peak of the whitened cross-correlation of the last channel with the first."""
+def _gcc_phat_lags(cells: Spectra) -> NDArray[np.intp]:
+    """Return how many samples the last channel lags the first in each cell, by GCC-PHAT."""
     cross = cells[-1, ..., LAG_BINS] * cells[0, ..., LAG_BINS].conj()
     whitened = np.zeros((cells.shape[1], cells.shape[3]), np.complex64)
     whitened[:, LAG_BINS] = (cross / (np.abs(cross) + TINY)).sum(axis=1)

@@ -1,6 +1,7 @@
 """Random conversations of read speech, varied in pace, level, pitch, tone and overlap."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import soundfile as sf
@@ -11,6 +12,9 @@ from scipy import ndimage, signal
 STEP = 160
 CONTEXT = 10 * STEP
 
+Spurt = tuple[np.ndarray, np.ndarray]
+"""The `audio` and `sounding` of an `Utterance`."""
+
 
 @dataclass
 class Utterance:
@@ -20,12 +24,12 @@ class Utterance:
     sounding: np.ndarray  # for each STEP between the contexts
 
     @property
-    def length(self):
+    def length(self) -> int:
         return len(self.audio) - 2 * CONTEXT
 
 
-def read_spurts(folder):
-    """A reader's stretches of speech with no pause over 0.2 s, each with its surroundings."""
+def read_spurts(folder: Path) -> list[Spurt]:
+    """Cut a reader's files into stretches with no pause over 0.2 s, each with its context."""
     found = []
     for path in sorted(folder.glob("**/*.flac")):
         audio = signal.sosfilt(
@@ -43,21 +47,24 @@ def read_spurts(folder):
 
 
 class Voice:
-    def __init__(self, spurts, natural_edges, rng):
+    """One reader's speech, with a pace, tone and level that change from turn to turn."""
+
+    def __init__(self, spurts: list[Spurt], natural_edges: bool, rng: np.random.Generator) -> None:
         self.spurts, self.natural_edges, self.rng = spurts, natural_edges, rng
         self.speed = np.exp(rng.uniform(-0.17, 0.17)) if rng.random() < 0.7 else 1.0
         self.mood = rng.choice([0.0, 0.03, 0.08])
         self.level_spread_db = rng.uniform(1.5, 5)
         self.new_turn()
 
-    def new_turn(self):
+    def new_turn(self) -> None:
         rng = self.rng
         self.turn_speed = self.speed * np.exp(rng.normal(0, self.mood))
         self.tilt = np.clip(rng.normal(0, 4 * self.mood), -0.7, 0.7)
         self.turn_db = rng.normal(0, self.level_spread_db)
         self.whisper = rng.random() < 0.02
 
-    def say(self, longest_s):
+    def say(self, longest_s: float) -> Spurt:
+        """Return a random stretch of speech, cut short if need be."""
         rng = self.rng
         audio, sounding = self.spurts[rng.integers(len(self.spurts))]
         steps = min(len(sounding), int(longest_s * RATE / STEP))
@@ -78,8 +85,8 @@ class Voice:
             audio = whispered(audio, rng)
         return audio * 10 ** ((self.turn_db + rng.normal(0, 1.5)) / 20), sounding
 
-    def murmur(self):
-        """A backchannel: short, quiet and sometimes hummed."""
+    def murmur(self) -> Spurt:
+        """Return a backchannel: short, quiet and sometimes hummed."""
         audio, sounding = self.say(self.rng.uniform(0.22, 0.7))
         if self.rng.random() < 0.25:
             hum = signal.butter(2, self.rng.uniform(400, 900), fs=RATE, output="sos")
@@ -88,8 +95,10 @@ class Voice:
         return audio * level / audio[CONTEXT:-CONTEXT].std(), sounding
 
 
-def converse(voices, length, two_talks, monologue, rng):
-    """Utterances that fill `length` samples, given the chances of two talks and of a monologue."""
+def converse(
+    voices: list[Voice], length: int, two_talks: float, monologue: float, rng: np.random.Generator
+) -> list[Utterance]:
+    """Fill `length` samples with talk, given the chances of two talks at once and a monologue."""
     count = len(voices)
     turn_s = np.exp(rng.uniform(np.log(2), np.log(14), count)) * min(1, length / RATE / count / 20)
     if count == 2 and rng.random() < monologue:
@@ -97,7 +106,7 @@ def converse(voices, length, two_talks, monologue, rng):
     murmurs_per_s, pause_s = rng.uniform(1, 14) / 60, rng.uniform(0.15, 0.6)
     said, free_at = [], np.zeros(count)
 
-    def add(who, at_s, audio, sounding):
+    def add(who: int, at_s: float, audio: np.ndarray, sounding: np.ndarray) -> float:
         at_s = max(at_s, free_at[who], 0.2)
         utterance = Utterance(who, int(at_s * RATE), audio, sounding)
         free_at[who] = at_s + utterance.length / RATE + 0.26

@@ -13,8 +13,9 @@ import soundfile as sf
 from damage import RATE
 from scenes import over_radio, rustle
 from scipy import signal
+
 from training.rooms import LAYOUTS, Room, coloured, tone
-from training.talk import CONTEXT, STEP, Voice, converse, read_spurts
+from training.talk import CONTEXT, STEP, Spurt, Voice, converse, read_spurts
 
 LONG = range(900, 940)  # the seeds of scenes that last up to half an hour
 CROWDED = {*range(940, 1200), *range(1400, 1700)}  # brief, with many people talking at once
@@ -29,8 +30,8 @@ DAMAGE = {
 }
 
 
-def disturbance(rng):
-    """Cloth, paper, a door, typing or a beep, at unit level."""
+def disturbance(rng: np.random.Generator) -> np.ndarray:
+    """Make the sound of cloth, paper, a door, typing or a beep, at unit level."""
     kind, time_s = rng.random(), np.arange(int(rng.uniform(0.15, 1.5) * RATE)) / RATE
     if kind < 0.6:
         band_hz = (rng.uniform(50, 600), rng.uniform(900, 7500))
@@ -45,8 +46,8 @@ def disturbance(rng):
     return sound / sound.std()
 
 
-def background(response, length, rng):
-    """A fan, hiss and sometimes hum, at unit level in each channel."""
+def background(response: np.ndarray, length: int, rng: np.random.Generator) -> np.ndarray:
+    """Make a fan, hiss and sometimes hum, at unit level in each channel."""
     fan = signal.lfilter([1], [1, -rng.uniform(0.7, 0.98)], rng.standard_normal(length))
     noise = signal.oaconvolve(fan.astype(np.float32)[None], response, axes=1)[:, :length]
     noise /= noise.std(axis=1, keepdims=True)
@@ -60,7 +61,8 @@ def background(response, length, rng):
     return noise + (hiss * rng.standard_normal(noise.shape, np.float32)).astype(np.float32)
 
 
-def render(readers, seed):
+def render(readers: list[list[Spurt]], seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return a random scene, shaped (channels, samples), and its labels, (speakers, steps)."""
     rng, crowded = np.random.default_rng(seed), seed in CROWDED
     layout = rng.choice(list(LAYOUTS), p=list(LAYOUTS.values()))
     many = [1, 2, 2, 2, 3, 3, 4, 5, 6, 6]
@@ -89,10 +91,10 @@ def render(readers, seed):
     audio = np.zeros((first.shape[1], length), np.float32)
     labels = np.zeros((count, length // STEP), np.int8)
 
-    def add(at, heard):
+    def add(at: int, heard: np.ndarray) -> None:
         audio[:, at : at + heard.shape[1]] += heard[:, : length - at]
 
-    def through(sound, response):
+    def through(sound: np.ndarray, response: np.ndarray) -> np.ndarray:
         return signal.oaconvolve(sound.astype(np.float32)[None], response, axes=1)
 
     next_move, breaths = rng.uniform(10, 50) * RATE, rng.uniform(0, 0.4)

@@ -6,11 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from annotator.diarization.chunks import BIN_HZ, BINS, HOP, pooling, spectra_of
-from annotator.diarization.delay import Delays
-from annotator.diarization.survey import LEAD, Survey
-from annotator.diarization.voicing import PITCHES_HZ, harmonicity
-from annotator.spatial.covariance import ROOT_2, TINY, outer_products, trace
+from annotator.diarization.adaptive.chunks import (
+    BIN_HZ,
+    BINS,
+    HOP,
+    PITCHES_HZ,
+    SIZE,
+    harmonicity,
+    pooling,
+    spectra_of,
+)
+from annotator.diarization.adaptive.delay import Delays
+from annotator.diarization.adaptive.sampling import LEAD, Sampling
+from annotator.model.spans import Flags, Indices
+from annotator.spatial.covariance import ROOT_2, TINY, outer_products, trace, unpack
+from annotator.spatial.estimators import unit_rows
 from annotator.spatial.stft import Floats, power
 
 PHASE_BANDS = pooling([*range(125, 7000, 250)])
@@ -20,11 +30,12 @@ FINE_BINS = slice(16, 160)  # 0.5 to 5 kHz
 CEPSTRA = 14
 BATCH = 64
 DYNAMIC_RANGE = 1e-5
+RADIANS_PER_DB = 0.22
 
 
 @dataclass(frozen=True)
-class Cues:
-    """Arrays have a row per moment, unless they describe the whole recording."""
+class MomentFeatures:
+    """The sampled moments' directions and spectra. Only the last two have no row per moment."""
 
     times_s: NDArray[np.float64]
     covariances: Floats
@@ -43,11 +54,11 @@ class Cues:
         return len(self.gains)
 
     def phases(self) -> NDArray[np.complex64]:
-        """(moments, pairs, bands): coherence over bands wide enough to outlast a movement."""
+        """Return the coherence, shaped (moments, pairs, bands), which outlasts a movement."""
         return self._coherence(PHASE_BANDS @ self.covariances, slice(None))
 
     def fine_phases(self) -> NDArray[np.complex64]:
-        """The same for single bins, against the first channel. They hold until a person moves."""
+        """Return the coherence of single bins with the first channel, which movement changes."""
         return self._coherence(self.covariances[:, FINE_BINS], slice(self.channels - 1))
 
     def _coherence(self, covariances: Floats, pairs: slice) -> NDArray[np.complex64]:
@@ -57,26 +68,49 @@ class Cues:
         scale = ROOT_2 * np.sqrt(terms[:, rows[pairs]] * terms[:, columns[pairs]])
         return (real[:, pairs] + 1j * imaginary[:, pairs]) / (scale + 0.5)
 
+    def lag(self, moments: Flags, first: int, second: int) -> tuple[int, float]:
+        """Return the lag in samples between two channels over some moments, and its strength.
+
+        This is the peak of the smoothed coherence transform (SCOT). Its strength is from 0 to 1.
+        """
+        matrices = unpack(self.covariances[moments].sum(axis=0))
+        scale = np.sqrt(matrices[:, first, first].real * matrices[:, second, second].real)
+        coherence = matrices[:, first, second] / (scale + TINY)
+        correlation = np.abs(fft.fftshift(fft.irfft(coherence, SIZE)))
+        return int(correlation.argmax()) - SIZE // 2, float(correlation.max()) * SIZE / (2 * BINS)
+
     def contrasts_db(self) -> Floats:
-        """(moments, channels, bands): each channel's level against the others'."""
+        """Return each channel's level against the mean, shaped (moments, channels, bands)."""
         pooled = (LEVEL_BANDS @ self.covariances[..., : self.channels]).swapaxes(1, 2)
         levels_db = 10 * np.log10(pooled + 0.003 * pooled.sum(axis=1, keepdims=True) + 0.3)
         return levels_db - levels_db.mean(axis=1, keepdims=True)
 
+    def spatial_vectors(self) -> Floats:
+        """Return the papers' r(l), from pooled phases and level contrasts: a unit row per moment.
+
+        A contrast enters as a point on a circle, so a correlation depends only on the difference
+        between two contrasts and not on the channels' gains.
+        """
+        count, pairs = len(self.times_s), self.channels * (self.channels - 1) / 2
+        phases = self.phases().reshape(count, -1) / np.float32(np.sqrt(max(pairs, 1)))
+        angles = (RADIANS_PER_DB * self.contrasts_db()).reshape(count, -1)
+        levels = np.c_[np.cos(angles), np.sin(angles)] / np.float32(np.sqrt(self.channels))
+        return unit_rows(np.c_[phases.real, phases.imag, levels])
+
     def voices(self) -> Floats:
-        """(moments, cues): log pitch, then the cepstrum of the envelope without its level."""
+        """Return a row per moment: the log pitch, then the envelope's cepstrum without level."""
         pitch = np.log(PITCHES_HZ[self.harmonics.argmax(axis=1)], dtype=np.float32)
         cepstra = fft.dct(envelope(self.spectra), norm="ortho")
         return np.c_[pitch, cepstra[:, 1:CEPSTRA]]
 
 
 def envelope(spectra: Floats) -> Floats:
-    """The log spectrum on a mel scale: (..., bins) to (..., bands)."""
+    """Return the log spectrum on a mel scale, from (..., bins) to (..., bands)."""
     return np.log(spectra @ VOICE_BANDS.T + 1)
 
 
 def onset_weights(level: Floats) -> Floats:
-    """How far each bin rises above the noise and earlier reverberation, from 0 to 1.
+    """Rate from 0 to 1 how far each bin rises above the noise and earlier reverberation.
 
     `level` is shaped (bins, frames), with the noise at 1.
     """
@@ -87,16 +121,17 @@ def onset_weights(level: Floats) -> Floats:
     return np.square(weights, out=weights)
 
 
-def gather_cues(found: Survey, delays: Delays) -> Cues:
-    quiet = spectra_of(found.quiet.audio(slice(None), delays.at(found.quiet.times_s)))
-    shifts = delays.at(found.speech.times_s)
+def extract_features(sample: Sampling, delays: Delays) -> MomentFeatures:
+    """Measure every sampled moment, against each channel's noise floor."""
+    quiet = spectra_of(sample.quiet.audio(slice(None), delays.at(sample.quiet.times_s)))
+    shifts = delays.at(sample.speech.times_s)
     some = slice(None, None, len(shifts) // 200 + 1)
-    gains = _gains(power(quiet), power(spectra_of(found.speech.audio(some, shifts))))
+    gains = _gains(power(quiet), power(spectra_of(sample.speech.audio(some, shifts))))
     channels = len(gains)
 
     batches = []
     for at in range(0, len(shifts), BATCH):
-        spectra = spectra_of(found.speech.audio(slice(at, at + BATCH), shifts))
+        spectra = spectra_of(sample.speech.audio(slice(at, at + BATCH), shifts))
         spectra *= gains[:, None, None]
         products = outer_products(spectra.reshape(channels, -1, BINS))
         level = trace(products) / np.float32(channels)
@@ -111,14 +146,21 @@ def gather_cues(found: Survey, delays: Delays) -> Cues:
     products = outer_products((quiet * gains[:, None, None]).reshape(channels, -1, BINS))
     background = (products / (trace(products)[:, None] + 1)).mean(axis=2)
     covariances, mean_powers, harmonics = map(np.concatenate, zip(*batches, strict=True))
-    return Cues(found.speech.times_s, covariances, mean_powers, harmonics, gains, background)
+    return MomentFeatures(
+        sample.speech.times_s, covariances, mean_powers, harmonics, gains, background
+    )
 
 
 def _gains(quiet: Floats, speech: Floats) -> Floats:
-    """Takes powers shaped (channels, snippets, frames, bins)."""
+    """Return the gains that whiten the noise, from powers (channels, snippets, frames, bins)."""
     noise = np.median(quiet.mean(axis=2), axis=1)
     noise[:, 1:-1] = (noise[:, :-2] + 2 * noise[:, 1:-1] + noise[:, 2:]) / 4
     # Gates and codecs leave no noise to measure, and an empty band must not be amplified.
     typical = speech.mean(axis=(1, 2))
     floor = DYNAMIC_RANGE * (10 * typical + 0.3 * typical.mean(axis=1, keepdims=True))
     return 1 / np.sqrt(np.maximum(noise, floor) + TINY)
+
+
+def membership(groups: Indices) -> Floats:
+    """Return a matrix (groups, moments) with 1 where a moment is in a group. -1 is no group."""
+    return (groups == np.arange(groups.max() + 1)[:, None]).astype(np.float32)

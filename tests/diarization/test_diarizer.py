@@ -3,11 +3,11 @@ import pytest
 import soundfile
 
 from annotator.audio.recording import open_recording
+from annotator.diarization.diarizer import detect
 from annotator.errors import Cancelled
 from annotator.model.annotation import Kind
 from annotator.model.settings import Counting, Files, Method
 from annotator.model.spans import contains, intersect, total_s, union
-from annotator.workflow.diarize import detect
 from annotator.workflow.opening import new_session, open_checked
 from tests.diarization.talks import DEMO, RATE, demo, diarized, error, recorded, talk
 

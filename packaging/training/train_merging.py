@@ -1,81 +1,70 @@
-"""Train the network that judges groups: python -m training.likeness SCENES
+"""Train the merge model: python -m training.train_merging SCENES MODEL.onnx STEPS
 
-The diarizer joins the likeliest groups first, and so keeps the most deceptive for last. After a
-first round, the examples therefore come from following the network's own moves, where those lose
-no speaker.
+The diarizer merges the likeliest groups first, and so keeps the most deceptive for last. After a
+first round, the examples therefore come from following the model's own moves, where those lose
+no speaker (as in DAgger). Each round's model is left in SCENES.
 """
 
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
-from training.activity import save
-from training.examples import example
 
 from annotator.audio.recording import open_recording
-from annotator.bundled import resource
-from annotator.diarization.candidates import find_candidates, membership, spatial_features
-from annotator.diarization.judging import JUDGES, judge_groups
-from annotator.diarization.likeness import Likeness
-from annotator.diarization.network import weights
-from annotator.diarization.speakers import next_move
+from annotator.diarization.adaptive.affinity import Affinity
+from annotator.diarization.adaptive.clustering import overcluster
+from annotator.diarization.adaptive.features import MomentFeatures, membership
+from annotator.diarization.adaptive.merge_model import MERGE_NETWORK, merge_inputs, merge_logits
+from annotator.inference.network import Network, stacked
 from annotator.model.settings import Method
 from annotator.spatial.estimators import unit_rows
+from training.examples import demo_inputs, first_pass
+from training.networks import MergeEnsemble, MergeNetwork, export
 
-WIDTH = 48
-STEPS = 24_000
+ENSEMBLE_SIZE = 5
+ROUNDS = 4
 PAIRS_PER_BATCH = 2500
 
-
-class Network(nn.Module):
-    """`judge_groups`, with a batch first and the measures last."""
-
-    def __init__(self, of_pairs, of_groups):
-        super().__init__()
-        self.pair = nn.Linear(of_pairs, WIDTH)
-        self.own, self.other = nn.Linear(of_groups, WIDTH), nn.Linear(of_groups, WIDTH)
-        self.deeper, self.same = nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, 1)
-        self.summary, self.verdict = nn.Linear(of_groups + 2 * WIDTH, WIDTH), nn.Linear(WIDTH, 2)
-
-    def forward(self, pairs, groups, rank):
-        hidden = self.pair(pairs) + self.own(groups)[:, :, None] + self.other(groups)[:, None]
-        hidden = self.deeper(hidden.relu()).relu()
-        same = self.same(hidden)[..., 0]
-        own, other = rank[:, :, None, None], rank[:, None, :, None]
-        pooled = [(hidden * among).amax(2) for among in (other > own, other != own)]
-        summary = self.summary(torch.cat([groups, *pooled], -1)).relu()
-        return (same + same.mT) / 2, self.verdict(summary)
+State = tuple[np.ndarray, ...]
+"""The network's three inputs, then which pairs are one person, which pairs count in the loss, and
+which groups are mixed and spare."""
 
 
-def scene_states(path, guided, seed):
-    """The groups at each step of joining rightly: the whole scene, a part, and with one rare."""
+def scene_states(path: Path, guide: Network | None, seed: int) -> Iterator[State]:
+    """Yield the stages of merging a whole scene, a part of it, and it with one speaker rare."""
     rng = np.random.default_rng([int(path.stem), seed])
-    if (seen := example(open_recording([path]), np.load(path.with_suffix(".npy")))) is None:
+    if (seen := first_pass(open_recording([path]))) is None:
         return
-    count = len(seen.cues.times_s)
-    rare = seen.speaking[rng.integers(len(seen.speaking))] > 0
-    turn_kept = rng.random(int(seen.cues.times_s[-1]) + 1) < rng.uniform(-0.1, 0.3)
+    speaking = seen.speaking(np.load(path.with_suffix(".npy")))
+    count = len(seen.features.times_s)
+    rare = speaking[rng.integers(len(speaking))] > 0
+    turn_kept = rng.random(int(seen.features.times_s[-1]) + 1) < rng.uniform(-0.1, 0.3)
     for kept in (
         np.ones(count, bool),
         np.abs(np.arange(count) / count - rng.uniform(0.3, 0.7)) < rng.uniform(0.15, 0.4),
-        ~rare | turn_kept[seen.cues.times_s.astype(int) // 2],
+        ~rare | turn_kept[seen.features.times_s.astype(int) // 2],
     ):
         if kept.sum() >= 15:
             columns = ("times_s", "covariances", "spectra", "harmonics")
-            cues = replace(seen.cues, **{name: getattr(seen.cues, name)[kept] for name in columns})
-            yield from joining(cues, seen.speaking[:, kept], guided, rng)
+            features = replace(
+                seen.features, **{name: getattr(seen.features, name)[kept] for name in columns}
+            )
+            yield from merging_states(features, speaking[:, kept], guide, rng)
 
 
-def joining(cues, speaking, guided, rng):
-    features = spatial_features(cues)
-    likeness = Likeness(cues, features)
+def merging_states(
+    features: MomentFeatures, speaking: np.ndarray, guide: Network | None, rng: np.random.Generator
+) -> Iterator[State]:
+    """Merge groups until none is spare, by the guide's moves where they do no harm."""
+    affinity = Affinity(features)
+    vectors = affinity.vectors
     method = Method(rng.choice(list(Method), p=[0.8, 0.1, 0.1]))
-    members = membership(find_candidates(features, cues.times_s, method))
+    members = membership(overcluster(vectors, features.times_s, method))
     alone = speaking * (speaking.sum(axis=0) - speaking < 0.5)
     eagerness = rng.choice([0, 0.5, 1])
     while len(members) > 1:
@@ -94,23 +83,24 @@ def joining(cues, speaking, guided, rng):
         judged = ~((mixed | mixed[:, None]) & (held / sizes[:, None] > 0.5)[:, owners])
         if len(members) < 9 or rng.random() < 0.15:
             yield (
-                likeness.pair_measures(members).transpose(1, 2, 0).astype(np.float16),
-                likeness.group_measures(members).T.astype(np.float16),
-                rank,
+                *(
+                    stacked(each).astype(np.float16)
+                    for each in merge_inputs(affinity, members).values()
+                ),
                 same,
                 judged & judged.T & (rank != rank[:, None]),
                 np.c_[mixed, spare],
             )
         if not spare.any():
             return
-        leaving, into = next_move(judge_groups(likeness, members)) if guided else (None, -1)
-        harmless = guided and (
+        leaving, into = merge_logits(affinity, members, guide).next_move() if guide else (None, -1)
+        harmless = guide and (
             spare[leaving] if into < 0 else same[leaving, into] or mixed[[leaving, into]].any()
         )
         if not harmless and mixed.any() and (not same.any() or rng.random() < eagerness):
             leaving, into = rng.choice(np.flatnonzero(mixed)), -1
         elif not harmless:
-            centres = unit_rows(members @ features)
+            centres = unit_rows(members @ vectors)
             nearness = centres @ centres.T + rng.normal(0, 0.02, same.shape)
             leaving, into = divmod(np.where(same, nearness, -9).argmax(), len(same))
         if into >= 0:
@@ -118,7 +108,8 @@ def joining(cues, speaking, guided, rng):
         members = np.delete(members, leaving, axis=0)
 
 
-def train(states, seed):
+def train(states: list[State], steps: int, seed: int) -> MergeNetwork:
+    """Train on noisy inputs. The states of one batch have the same number of groups."""
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     by_count = defaultdict(list)
@@ -128,10 +119,10 @@ def train(states, seed):
         [np.stack(column) for column in zip(*same, strict=True)] for same in by_count.values()
     ]
     chances = np.array([len(stack[0]) / stack[0].shape[1] ** 0.5 for stack in stacks])
-    network = Network(states[0][0].shape[-1], states[0][1].shape[-1])
+    network = MergeNetwork(states[0][0].shape[-1], states[0][1].shape[-1])
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, STEPS)
-    for index in rng.choice(len(stacks), STEPS, p=chances / chances.sum()):
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, steps)
+    for index in rng.choice(len(stacks), steps, p=chances / chances.sum()):
         stack = stacks[index]
         batch = rng.integers(len(stack[0]), size=min(PAIRS_PER_BATCH // stack[3][0].size, 128))
         pairs, groups, rank, same, judged, verdicts = (
@@ -147,10 +138,17 @@ def train(states, seed):
     return network
 
 
+def main(scenes: str, model: str, steps: str) -> None:
+    paths = sorted(Path(scenes).glob("*.wav"))
+    targets = [*(Path(scenes, f"round-{number}.onnx") for number in range(1, ROUNDS)), Path(model)]
+    states: list[State] = []
+    guide, example = None, demo_inputs()[1]
+    for target in targets:
+        states += [state for path in paths for state in scene_states(path, guide, len(states))]
+        members = [train(states, int(steps), seed) for seed in range(ENSEMBLE_SIZE)]
+        guide = replace(MERGE_NETWORK, path=target)
+        export(MergeEnsemble(members), guide, example)
+
+
 if __name__ == "__main__":
-    paths, states = sorted(Path(sys.argv[1]).glob("*.wav")), []
-    for guided in (False, True, True, True):
-        states += [state for path in paths for state in scene_states(path, guided, len(states))]
-        for seed in range(JUDGES):
-            save(train(states, seed), resource(f"models/likeness-{seed}.npz"))
-        weights.cache_clear()
+    main(*sys.argv[1:])

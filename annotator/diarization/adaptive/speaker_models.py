@@ -5,24 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.diarization.candidates import membership
-from annotator.diarization.chunks import BINS, CHUNK_S
-from annotator.diarization.cues import Cues, envelope
-from annotator.diarization.voicing import PITCHES_HZ
+from annotator.diarization.adaptive.chunks import BINS, CHUNK_S, PITCHES_HZ
+from annotator.diarization.adaptive.features import MomentFeatures, envelope, membership
 from annotator.model.spans import Indices
 from annotator.spatial.covariance import TINY, precisions
 from annotator.spatial.stft import Floats
 
 MOST_EPOCHS = 128
-MEMORY_S = 45.0
+MEMORY_S = 45.0  # the time over which an epoch's weight falls by a factor of e
 DISTANT_WEIGHT = 0.003
 PITCH_SPREAD = 0.1  # in natural log units
-LOADING = 3e-3
+LOADING = 3e-3  # diagonal loading, as a share of the mean power
 
 
 @dataclass(frozen=True)
-class Profiles:
-    """Arrays have a row per speaker, unless stated."""
+class SpeakerModels:
+    """A model of each speaker. Arrays have a row per speaker, unless stated.
+
+    A seat is the covariance of a complex angular central Gaussian at each frequency. The recording
+    is cut into epochs, so that a seat can follow a person who moves.
+    """
 
     epochs_s: NDArray[np.float64]
     """The mean time of the moments in each epoch."""
@@ -40,55 +42,58 @@ class Profiles:
     """With the weights, a linear discriminant of the envelope."""
 
     def seats(self, time_s: float) -> Floats:
-        """(bins, speakers, terms): covariances of trace 1 that favour nearby epochs."""
+        """Return the seats around a time, with a trace of 1, shaped (bins, speakers, terms)."""
         nearness = np.exp(-np.abs(self.epochs_s - time_s) / MEMORY_S) + DISTANT_WEIGHT
         nearness[self.epoch_stages != np.searchsorted(self.moves_s, time_s)] = DISTANT_WEIGHT**2
         return of_unit_trace(np.tensordot(nearness.astype(np.float32), self.covariances, 1))
 
 
 def of_unit_trace(covariances: Floats) -> Floats:
+    """Scale packed covariances to a trace of 1."""
     channels = round(covariances.shape[-1] ** 0.5)
     return covariances / (covariances[..., :channels].sum(axis=-1, keepdims=True) + TINY)
 
 
-def build_profiles(cues: Cues, speakers: Indices, moves_s: tuple[float, ...] = ()) -> Profiles:
-    """`speakers` gives each moment's speaker, or -1 for none. Each speaker needs a moment."""
+def fit_speaker_models(
+    features: MomentFeatures, speakers: Indices, moves_s: tuple[float, ...] = ()
+) -> SpeakerModels:
+    """Fit the models, given each moment's speaker or -1. Each speaker needs a moment."""
     members = membership(speakers)
     shares = members / members.sum(axis=1, keepdims=True)
 
-    stages = np.searchsorted(moves_s, cues.times_s)
-    slots = (cues.times_s // max(CHUNK_S, cues.times_s[-1] / MOST_EPOCHS)).astype(np.intp)
+    stages = np.searchsorted(moves_s, features.times_s)
+    slots = (features.times_s // max(CHUNK_S, features.times_s[-1] / MOST_EPOCHS)).astype(np.intp)
     firsts = np.unique(slots + stages, return_index=True)[1]
     epochs = np.split(np.arange(len(speakers)), firsts[1:])
-    weights = _tyler_weights(cues, members)
+    weights = _tyler_weights(features, members)
     covariances = [
-        (members[:, epoch] * weights[epoch].T[:, None]) @ cues.covariances[epoch].swapaxes(0, 1)
+        (members[:, epoch] * weights[epoch].T[:, None]) @ features.covariances[epoch].swapaxes(0, 1)
         for epoch in epochs
     ]
 
     # Loud moments count for less, so that one laugh does not set a speaker's usual level.
-    loudness = np.sqrt(cues.spectra.sum(axis=1, keepdims=True)) + TINY
-    spectra = shares @ (cues.spectra / loudness) * (shares @ loudness)
+    loudness = np.sqrt(features.spectra.sum(axis=1, keepdims=True)) + TINY
+    spectra = shares @ (features.spectra / loudness) * (shares @ loudness)
 
-    distance = (cues.voices()[:, :1] - np.log(PITCHES_HZ)) / PITCH_SPREAD
+    distance = (features.voices()[:, :1] - np.log(PITCHES_HZ)) / PITCH_SPREAD
     pitches = shares @ np.exp(-0.5 * distance**2).astype(np.float32)
-    return Profiles(
-        np.array([cues.times_s[epoch].mean() for epoch in epochs]),
+    return SpeakerModels(
+        np.array([features.times_s[epoch].mean() for epoch in epochs]),
         stages[firsts],
         np.array(moves_s),
         np.stack(covariances),
         spectra,
         pitches / pitches.max(axis=1, keepdims=True),
-        *_discriminant(envelope(cues.spectra), shares, speakers),
+        *_discriminant(envelope(features.spectra), shares, speakers),
     )
 
 
-def _tyler_weights(cues: Cues, members: Floats) -> Floats:
-    """(moments, bins): less for bins that point away from their speaker's seat."""
-    weights = np.ones((len(cues.times_s), BINS), np.float32)
+def _tyler_weights(features: MomentFeatures, members: Floats) -> Floats:
+    """Weight each moment's bins by Tyler's estimator: less if they point away from the seat."""
+    weights = np.ones((len(features.times_s), BINS), np.float32)
     for own in members.astype(bool):
-        covariances = cues.covariances[own]
-        mass = covariances[..., : cues.channels].sum(axis=2)
+        covariances = features.covariances[own]
+        mass = covariances[..., : features.channels].sum(axis=2)
         for _ in range(2):
             seat = precisions(np.einsum("nf,nfc->fc", weights[own], covariances), loading=LOADING)
             weights[own] = mass / (np.einsum("nfc,fc->nf", covariances, seat) + TINY)
@@ -96,6 +101,7 @@ def _tyler_weights(cues: Cues, members: Floats) -> Floats:
 
 
 def _discriminant(envelopes: Floats, shares: Floats, speakers: Indices) -> tuple[Floats, Floats]:
+    """Fit a linear discriminant of the speakers' envelopes, and return its weights and offsets."""
     means = shares @ envelopes
     residual = (envelopes - means[speakers])[speakers >= 0]
     scatter = residual.T @ residual / len(residual)

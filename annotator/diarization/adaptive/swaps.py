@@ -6,21 +6,24 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.diarization.survey import CELL_S
+from annotator.diarization.adaptive.sampling import CELL_S
 from annotator.model.spans import Indices
 from annotator.spatial.stft import Floats
 
 REVERSAL = 1.5  # in squared standard deviations of one person's moments
-OPPOSITE = 0.5
+OPPOSITE = 0.5  # the cosine between the difference before and the reversed one after
 FEWEST_CROSSED = 12  # moments of each seat: more than a slip at a change of speaker
-CONFIRMATION_WEIGHT = 3
+CONFIRMATION_WEIGHT = 3  # crossed moments that one confirmed moment outweighs
 
 
 class Swap(NamedTuple):
+    """The time at which the people in two seats changed places."""
+
     time_s: float
     seats: tuple[int, int]
 
     def applied(self, speakers: Indices, times_s: NDArray[np.float64]) -> Indices:
+        """Return each moment's speaker, with the two exchanged after the swap."""
         moved = (times_s > self.time_s) & np.isin(speakers, self.seats)
         return np.where(moved, sum(self.seats) - speakers, speakers)
 
@@ -28,9 +31,9 @@ class Swap(NamedTuple):
 def find_swap(
     traits: Floats, seats: Indices, times_s: NDArray[np.float64], fewest: int
 ) -> Swap | None:
-    """The time, if any, after which the difference between two seats' traits is reversed.
+    """Find the time, if any, after which the difference between two seats' traits is reversed.
 
-    Each seat needs `fewest` moments on each side of it.
+    `traits` has a row per moment. Each seat needs `fewest` moments on each side of that time.
     """
     # Successive moments of one seat differ as one person's do, whoever is sitting there.
     order = np.argsort(seats, kind="stable")
@@ -49,7 +52,7 @@ def find_swap(
 
 
 def corrected_swap(checked: Indices, seats: Indices, times_s: NDArray[np.float64]) -> Swap | None:
-    """The swap, if any, that a person's latest corrections imply by exchanging two seats' names.
+    """Find the swap, if any, that a person implied by exchanging two seats' names.
 
     `checked` is the seat whose usual name they gave each moment, or -1. Nothing says how long
     before the first such correction it happened, so it starts there.
@@ -68,7 +71,7 @@ def corrected_swap(checked: Indices, seats: Indices, times_s: NDArray[np.float64
 
 
 def _reversal(traits: Floats, in_first: NDArray[np.bool_], fewest: int) -> tuple[float, int] | None:
-    """The size of the best reversal, and the last moment before it."""
+    """Return the size of the best reversal and the last moment before it, or None if it is weak."""
     sides = np.array([in_first, ~in_first])[..., None]
     counts, sums = sides.cumsum(axis=1), (sides * traits).cumsum(axis=1)
     counts_after, sums_after = counts[:, -1:] - counts, sums[:, -1:] - sums

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from annotator.audio.quality.crosstalk import is_deaf
-from annotator.diarization.survey import CELL_S
+from annotator.diarization.adaptive.sampling import CELL_S
 from annotator.model.spans import Spans, as_spans, runs, union
 from annotator.spatial.stft import Floats
 
 WINDOW_CELLS = 40
-FLAT_DB = 4.0
-LIVELY_DB = 12.0
+FLAT_DB = 4.0  # the range of levels in a window without speech
+LIVELY_DB = 12.0  # and in one with speech
 # A noise gate also silences a microphone through a long turn, but then opens again.
 SHORTEST_S = 120.0
 SHORTEST_AT_AN_END_S = 30.0
@@ -20,6 +20,8 @@ NOT_RECORDING_DB = -150.0
 
 
 class Outages(NamedTuple):
+    """When some of the channels deliver nothing."""
+
     spans: Spans
     channels: tuple[int, ...]
     """Those that fail, by their place in the recording."""
@@ -29,7 +31,7 @@ NO_OUTAGES = Outages(as_spans([]), ())
 
 
 def find_outages(levels_db: Floats) -> Outages:
-    """Takes the level of each cell, shaped (cells, channels)."""
+    """Find the outages from the level of each cell, shaped (cells, channels)."""
     silent = [*_not_recording(levels_db), *_gone_flat(levels_db)]
     found = [each for each in silent if not _is_listening(levels_db, *each)]
     channels = sorted({channel for channel, _, _ in found})
@@ -40,10 +42,10 @@ def find_outages(levels_db: Floats) -> Outages:
 
 
 def _is_listening(levels_db: Floats, channel: int, start: int, end: int) -> bool:
-    """Whether the silence is a person's on a call, whom no other channel would hear anyway.
+    """Tell whether a silent channel is only that of someone who listens on a call.
 
-    Where others do hear them, as through a loudspeaker, a channel that hears nobody else is at
-    fault only if it never comes back.
+    No other channel would hear that person anyway. Where others do, as through a loudspeaker, a
+    channel that hears nobody else is at fault only if it never comes back.
     """
     working = np.delete(levels_db, slice(start, end), axis=0)
     own_db, others_db = working[:, channel], np.delete(working, channel, axis=1).max(axis=1)
@@ -51,7 +53,7 @@ def _is_listening(levels_db: Floats, channel: int, start: int, end: int) -> bool
 
 
 def _not_recording(levels_db: Floats) -> Iterator[tuple[int, int, int]]:
-    """The channel and cells of a recorder that started late or stopped early."""
+    """Yield the channel, first cell and end cell where a recorder started late or ended early."""
     for channel, level_db in enumerate(levels_db.T):
         for start, end in runs(level_db < NOT_RECORDING_DB):
             at_an_end = start == 0 or end == len(level_db)
@@ -60,7 +62,7 @@ def _not_recording(levels_db: Floats) -> Iterator[tuple[int, int, int]]:
 
 
 def _gone_flat(levels_db: Floats) -> Iterator[tuple[int, int, int]]:
-    """The channel and cells of a microphone that gives only steady hiss, or nothing."""
+    """Yield the channel, first cell and end cell where a microphone gives only steady hiss."""
     windows = np.array_split(levels_db, max(len(levels_db) // WINDOW_CELLS, 1))
     edges = np.cumsum([0, *map(len, windows)])
     ranges_db = np.array([np.ptp(window, axis=0) for window in windows])

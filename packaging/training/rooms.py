@@ -9,20 +9,23 @@ LAYOUTS = {"lapel": 0.34, "pair": 0.17, "apart": 0.14, "ring": 0.22, "line": 0.0
 FILTER_DELAY = 40  # pyroomacoustics centres each arrival this many samples late
 
 
-def tone(rng, spread_db, bins):
-    """A smooth random frequency response."""
+def tone(rng: np.random.Generator, spread_db: float, bins: int) -> np.ndarray:
+    """Draw a smooth random frequency response."""
     knots = rng.normal(0, spread_db, 7)
     return 10 ** (np.interp(np.linspace(0, 1, bins) ** 0.5, np.linspace(0, 1, 7), knots) / 20)
 
 
-def coloured(audio, response):
+def coloured(audio: np.ndarray, response: np.ndarray) -> np.ndarray:
+    """Filter sound by a frequency response, without shifting its phase."""
     size = fft.next_fast_len(audio.shape[-1] + 256, real=True)
     gains = np.interp(np.linspace(0, 1, size // 2 + 1), np.linspace(0, 1, len(response)), response)
     return fft.irfft(fft.rfft(audio, size) * gains.astype(np.float32), size)[..., : audio.shape[-1]]
 
 
 class Room:
-    def __init__(self, layout, count, rng):
+    """A shoebox with seats and microphones, in which people move a little with each `pose`."""
+
+    def __init__(self, layout: str, count: int, rng: np.random.Generator) -> None:
         self.rng, self.layout = rng, layout
         self.size = rng.uniform([3.6, 3.3, 2.4], [6.5, 5.5, 3.2])
         self.t60_s = rng.uniform(0.2, 0.7)
@@ -65,16 +68,16 @@ class Room:
         self.shade_db = max(rng.spawn(1)[0].uniform(-16, 20), 0) * (layout == "pair")
         self.noises = rng.uniform(0.1, 0.9, (2, 3)) * self.size
 
-    def move_away(self, who):
-        """Someone takes a chair elsewhere."""
+    def move_away(self, who: int) -> None:
+        """Give someone a chair elsewhere in the room."""
         for _ in range(50):
             seat = np.append(self.rng.uniform(0.2, 0.8, 2) * self.size[:2], 1.15)
             if np.linalg.norm(self.mouths - seat, axis=1).min() > 0.9:
                 self.mouths[who] = seat
                 return
 
-    def pose(self):
-        """Responses shaped (speakers and then two noises, microphones, taps), everyone moved."""
+    def pose(self) -> np.ndarray:
+        """Move everyone, and return responses (speakers and then two noises, microphones, taps)."""
         rng = self.rng
         step = rng.standard_normal(self.lean.shape) * [1, 1, 0.3]
         self.lean = 0.8 * self.lean + 0.3 * self.move_m * step

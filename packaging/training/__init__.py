@@ -1,0 +1,1 @@
+"""Training the networks in resources/models/. docs/diarization.md has the commands."""
