@@ -4,16 +4,20 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from annotator.agreement import comparison
 from annotator.agreement.comparison import Comparison, Scoring
+from annotator.diarization.merge import naming_rule
 from annotator.errors import AnnotatorError, Cancelled
+from annotator.formats import annotations
 from annotator.formats.annotations import Paths, as_paths, read_annotation
 from annotator.formats.session_file import read_session as _read_session
 from annotator.formats.tier_mapping.layout import Layout
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import Tables
-from annotator.model.annotation import Annotation, Kind, Segment, Tier
+from annotator.model.annotation import Annotation, Kind, NamedBy, Segment, Tier
+from annotator.model.exclusion import redact
 from annotator.model.session import Session
 from annotator.model.settings import Counting, DiarizationSettings, Files, Method
 from annotator.progress import Progress, silent
@@ -21,10 +25,20 @@ from annotator.study.discovery import find_study
 from annotator.study.run import run_study
 from annotator.study.settings import StudySettings
 from annotator.workflow import convert as conversion
-from annotator.workflow.diarize import automatic_session, diarize_opened, open_for_diarizing
+from annotator.workflow.diarize import automatic_session, diarize_to_folder
 from annotator.workflow.features import measure_files
-from annotator.workflow.opening import Annotated, annotation_of, require_spatial
+from annotator.workflow.opening import (
+    Annotated,
+    annotation_of,
+    for_export,
+    open_checked,
+    require_spatial,
+    session_of,
+)
 from annotator.workflow.separate import separate_to_folder
+
+if TYPE_CHECKING:
+    from praatio.textgrid import Textgrid
 
 __all__ = [
     "Annotation",
@@ -53,6 +67,7 @@ __all__ = [
     "read_session",
     "run_study",
     "separate",
+    "to_textgrid",
 ]
 
 Speakers = int | str | Sequence[str] | None
@@ -75,19 +90,25 @@ def diarize(
 ) -> Session:
     """Find who spoke when. With `out`, do all that `annotator diarize` does."""
     settings = _with_speakers(settings, speakers)
-    folder = None if out is None else Path(out)
-    opened, check = open_for_diarizing(
-        as_paths(recording), folder, files=_as_files(files), channels=channels, progress=progress
-    )
-    if folder is not None:
-        written = diarize_opened(
-            opened, check, folder, settings=settings, channels=channels, progress=progress
+    paths, arrangement = as_paths(recording), _as_files(files)
+    if out is None:
+        opened, check = open_checked(paths, files=arrangement, channels=channels, progress=progress)
+        require_spatial(check)
+        session = automatic_session(opened, settings, channels=channels, progress=progress)
+        _warn([*map(str, check.issues), *session.doubts])
+    else:
+        result = diarize_to_folder(
+            paths,
+            Path(out),
+            settings=settings,
+            files=arrangement,
+            channels=channels,
+            progress=progress,
         )
-        _warn(written.warnings(check))
-        return written.session
-    require_spatial(check)
-    session = automatic_session(opened, settings, channels=channels, progress=progress)
-    _warn([*map(str, check.issues), *session.doubts])
+        session = result.session
+        _warn(result.warnings)
+    if any(tier.named_by is NamedBy.ORDER for tier in session.annotation.speakers):
+        _warn([naming_rule(session)])
     return session
 
 
@@ -157,8 +178,15 @@ def convert(
     source: Annotated, target: Path | str, *, layout: Layout | None = None, overwrite: bool = False
 ) -> None:
     """Write an annotation in the format that the target's extension names."""
-    given = source.annotation if isinstance(source, Session) else source
-    _warn(conversion.convert(given, target, layout=layout, overwrite=overwrite))
+    _warn(conversion.convert(source, target, layout=layout, overwrite=overwrite))
+
+
+def to_textgrid(annotation: Annotated) -> "Textgrid":
+    """Return a praatio Textgrid with what an exported file would hold."""
+    session = session_of(annotation)
+    shown, notes = for_export(session) if session else (redact(annotation_of(annotation)), [])
+    _warn(notes)
+    return annotations.to_textgrid(shown)
 
 
 def read_session(path: Path | str) -> Session:

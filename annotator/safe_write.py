@@ -26,6 +26,10 @@ _HOST = f"{zlib.crc32(platform.node().encode()):08x}"
 _PARTIAL = re.compile(r"\.(?:([0-9a-f]{8})-(\d+)-)?[0-9a-f]{8,16}\.partial")
 
 
+class CannotWrite(AnnotatorError):
+    """A file could not be written, and what was on disk is as it was."""
+
+
 class FileSet:
     """Files that are replaced together. `replacing` makes one and puts it in place."""
 
@@ -82,13 +86,13 @@ class FileSet:
         finally:
             _delete(*earlier.values())
 
-    def _explain(self, error: OSError) -> AnnotatorError:
+    def _explain(self, error: OSError) -> CannotWrite:
         if isinstance(error, PermissionError) and os.path.lexists(self._at):
-            return AnnotatorError(
+            return CannotWrite(
                 f"Cannot write {self._at}: it is open in another program, such as Excel, or is "
                 "read-only. Nothing was changed. Close it and try again."
             )
-        return AnnotatorError(f"Cannot write {self._at}: {error.strerror or error}.")
+        return CannotWrite(f"Cannot write {self._at}: {error.strerror or error}.")
 
 
 @contextmanager

@@ -15,6 +15,11 @@ from annotator.errors import AnnotatorError
 if TYPE_CHECKING:
     from annotator.study.run import Outcome
 
+NAMING = (
+    "Their speakers keep neutral names. Open the results folder in the window and press Who Is "
+    "This?, or give the manifest a column first_speaker."
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="the study's recordings")
@@ -67,6 +72,10 @@ def run(args: argparse.Namespace) -> None:
             progress=progress,
         )
     _report_warnings(outcome)
+    has_names = settings.diarization.names or any(entry.listing.names for entry in study.entries)
+    if has_names and (unnamed := outcome.unnamed):
+        listed = ", ".join(unnamed[:5]) + ", …" * (len(unnamed) > 5)
+        warn([f"Nothing shows who is who in {len(unnamed)} of the recordings ({listed}). {NAMING}"])
     print(f"{outcome.summary} Each is listed in {args.out / SUMMARY}.", file=sys.stderr)
     if failures := outcome.failures:
         causes = "".join(f"\n  {name}: {cause}" for name, cause in failures.items())
@@ -76,7 +85,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _report_warnings(outcome: Outcome) -> None:
-    """Each piece of advice is given once, however many recordings need it."""
+    """Print the warnings. Each piece of advice is given once, however many recordings need it."""
     advice: dict[str, None] = {}
     for entry, receipt in outcome.results:
         if receipt.stamps:

@@ -1,6 +1,7 @@
-"""`annotator diarize`."""
+"""`annotator diarize`: who spoke when."""
 
 import argparse
+import sys
 
 from annotator.cli import options
 from annotator.cli.reporting import terminal_progress, warn
@@ -19,20 +20,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from annotator.workflow.diarize import diarize_opened, open_for_diarizing
+    from annotator.diarization.merge import naming_rule
+    from annotator.workflow.diarize import diarize_to_folder
 
-    settings = options.diarization_settings(args)
     with terminal_progress() as progress:
-        recording, check = open_for_diarizing(
-            args.recordings, args.out, files=args.files, channels=args.channels, progress=progress
-        )
-        written = diarize_opened(
-            recording,
-            check,
+        result = diarize_to_folder(
+            args.recordings,
             args.out,
-            settings=settings,
+            settings=options.diarization_settings(args),
+            files=args.files,
             channels=args.channels,
             again=args.again,
             progress=progress,
         )
-    warn(written.warnings(check))
+    warn(result.warnings)
+    if rule := naming_rule(result.session):
+        print(rule, file=sys.stderr)

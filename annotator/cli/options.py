@@ -46,7 +46,8 @@ def add_diarization(parser: argparse.ArgumentParser) -> None:
         default="",
         metavar="N|NAME,NAME,...",
         help="how many speak, or their names: in channel order where each person has a "
-        "microphone, otherwise in order of first appearance (default: count them)",
+        "microphone. Otherwise they go in order of first appearance, except in a study, which "
+        "attaches no name without evidence (default: count them)",
     )
     parser.add_argument(
         "--method",

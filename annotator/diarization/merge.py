@@ -1,13 +1,20 @@
-"""What the diarizer found, and making it part of a session around a person's corrections."""
+"""Merging what the diarizer found into a session, around a person's corrections."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, starmap
 
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.model.annotation import SPEECH, Annotation, Kind, Tier, default_name
+from annotator.model.annotation import (
+    SPEECH,
+    Annotation,
+    Kind,
+    NamedBy,
+    Tier,
+    default_name,
+    is_default_name,
+)
 from annotator.model.grouping import merge_automatic
 from annotator.model.session import Diarization, Session
 from annotator.model.settings import DiarizationSettings
@@ -35,15 +42,15 @@ class Detection:
 
 
 def adopt(session: Session, detection: Detection) -> Session:
-    """The session, as it is by now, with the detection in place of its automatic segments."""
+    """Return the session with the detection in place of its automatic segments."""
     settings = session.settings
-    found = [tier for tier in detection.tiers if tier.kind is Kind.UNASSIGNED]
-    if not found:
-        found = named(detection.tiers, session)
+    found = list(named(detection, session).tiers)
+    if all(tier.kind is Kind.SPEAKER for tier in found) and not _stays_neutral(detection, session):
         absent = [name for name in settings.names if name not in {tier.name for tier in found}]
-        found += [Tier(name) for name in absent[: len(settings.names) - len(found)]]
+        missing = absent[: max(len(settings.names) - len(found), 0)]
+        found += [Tier(name, named_by=NamedBy.ORDER) for name in missing]
     automatic = tuple(
-        merge_automatic(Tier(tier.name, tier.kind), tier.segments, settings) for tier in found
+        merge_automatic(replace(tier, segments=()), tier.segments, settings) for tier in found
     )
     original = replace(session.annotation, tiers=automatic)
     annotation = _merged(session, found) if session.corrected else original
@@ -55,7 +62,7 @@ def adopt(session: Session, detection: Detection) -> Session:
 
 
 def _merged(session: Session, found: list[Tier]) -> Annotation:
-    """The corrected annotation with its speech tiers refilled, and new ones after the last."""
+    """Refill the corrected speech tiers, and add any new ones after the last."""
     annotation = session.annotation
     fresh = {_key(tier): tier for tier in found}
     assigned = [tier.spans for tier in annotation.speakers]
@@ -67,7 +74,7 @@ def _merged(session: Session, found: list[Tier]) -> Annotation:
         else:
             tiers.append(tier)
     tiers[last_speech:last_speech] = [
-        _refilled(Tier(tier.name, tier.kind), tier, assigned, session.settings)
+        _refilled(replace(tier, segments=()), tier, assigned, session.settings)
         for tier in fresh.values()
     ]
     return replace(annotation, tiers=tuple(tiers))
@@ -89,24 +96,59 @@ def _refilled(
     return replace(refilled, rejected=tier.rejected)
 
 
-def named(found: Sequence[Tier], session: Session) -> list[Tier]:
-    """Each tier under the name of the session's speaker that it matches, or else a new name."""
+def named(detection: Detection, session: Session) -> Detection:
+    """Name each speaker after the session's speaker that they match, or else anew."""
+    found = detection.tiers
+    if any(tier.kind is not Kind.SPEAKER for tier in found):
+        return detection
     known = session.annotation.speakers if session.corrected else ()
-    names: dict[int, str] = {}
+    matched: dict[int, Tier] = {}
     shared_s = np.array([[_shared_s(tier, other) for other in known] for tier in found])
     for _ in range(min(len(found), len(known))):
         row, column = np.unravel_index(shared_s.argmax(), shared_s.shape)
-        names[int(row)] = known[column].name
+        matched[int(row)] = known[column]
         shared_s[row] = shared_s[:, column] = -1
     taken = {tier.name.casefold() for tier in known}
-    given = session.settings.names
+    given = () if _stays_neutral(detection, session) else session.settings.names
     unused = (
         name
         for index in count()
         if (name := given[index] if index < len(given) else default_name(index)).casefold()
         not in taken
     )
-    return [replace(tier, name=names.get(row) or next(unused)) for row, tier in enumerate(found)]
+    by_channel = detection.own_microphones and len(given) == len(found) and not known
+
+    def with_name(row: int, tier: Tier) -> Tier:
+        if row in matched:
+            return replace(tier, name=matched[row].name, named_by=matched[row].named_by)
+        if (name := next(unused)) not in given:
+            return replace(tier, name=name)
+        return replace(
+            tier, name=name, named_by=NamedBy.MICROPHONE if by_channel else NamedBy.ORDER
+        )
+
+    return replace(detection, tiers=tuple(starmap(with_name, enumerate(found))))
+
+
+def naming_rule(session: Session) -> str:
+    """Say in words how the given names were handed out. Empty if none were."""
+    speakers = session.annotation.speakers
+    names, rules = ", ".join(tier.name for tier in speakers), {tier.named_by for tier in speakers}
+    if NamedBy.ORDER in rules:
+        return (
+            f"The names follow who speaks first ({names}), since the speakers were not found to "
+            "have a microphone each. That is a guess: listen before relying on it."
+        )
+    if NamedBy.MICROPHONE in rules:
+        return f"Each speaker has a microphone, so the names follow the channels: {names}."
+    return ""
+
+
+def _stays_neutral(detection: Detection, session: Session) -> bool:
+    """Tell whether a study left these speakers unnamed, and there is still no evidence."""
+    speakers = session.annotation.speakers
+    unnamed = bool(speakers) and all(is_default_name(tier.name) for tier in speakers)
+    return unnamed and not detection.own_microphones
 
 
 def _shared_s(found: Tier, known: Tier) -> float:

@@ -21,6 +21,7 @@ HEADINGS = {
     "names": ("speaker", "speakername"),
     "people": ("people", "person", "personid"),
     "files_are": ("filesare",),
+    "first_speaker": ("firstspeaker", "speaksfirst", "whospeaksfirst"),
 }
 """What each column may be called, the likeliest first. Plurals and numbered columns count too."""
 WINDOW_HEADINGS = ("analysiswindow", "window", "timewindow", "analysisrange")
@@ -49,10 +50,12 @@ class Listing:
     window: Span | None = None
     """The part to analyse, from the further column `analysis_window`."""
     files_are: Files | None = None
+    first_speaker: str = ""
+    """The name of whoever speaks first."""
 
 
 def read_manifest(path: Path) -> tuple[Listing, ...]:
-    """The sessions in a CSV or XLSX file. Rows with the same dyad and session are one session."""
+    """Read the sessions in a CSV or XLSX file. Rows of one dyad and session are joined."""
     rows = read_rows(path)
     try:
         listings = _listings(rows)
@@ -67,7 +70,7 @@ def read_manifest(path: Path) -> tuple[Listing, ...]:
 
 
 def copied_heading(heading: str, taken: Container[str]) -> str:
-    """The heading of a further column in a table that has the `taken` ones."""
+    """Return the heading for a further column in a table that has the `taken` ones."""
     return ONLY_COPIED + heading if heading in taken else heading
 
 
@@ -108,6 +111,7 @@ def _listings(rows: list[list[str]]) -> list[Listing]:
                 _split(cells["people"], ",;|"),
                 tuple((heading, values[number]) for heading, values in others.items()),
                 files_are=_files_are(cells["files_are"]),
+                first_speaker=cells["first_speaker"],
             )
         )
     return listings
@@ -127,7 +131,7 @@ def _columns(header: list[str]) -> dict[str, list[int]]:
 
 
 def _key(heading: str) -> str:
-    """A heading without its case, punctuation and any remark in brackets."""
+    """Return a heading without its case, punctuation and any remark in brackets."""
     return cell_key(heading.partition("(")[0])
 
 
@@ -156,7 +160,7 @@ def _require_no_instruction(heading: str, cells: list[str], columns: dict[str, l
 
 
 def _with_decimal_points(cells: list[str]) -> list[str]:
-    """A column's numbers as R reads them: `-3.5` for `-3,5`. `1,234` alone may mean thousands."""
+    """Write numbers as R reads them: `-3.5` for `-3,5`. `1,234` alone may mean thousands."""
     signed = [re.sub(r"^[−–](?=\d)", "-", cell) for cell in cells]
     commas = [cell for cell in signed if "," in cell]
     decimal = all(re.fullmatch(r"[+-]?\d+,\d+", cell) for cell in commas) and not all(
@@ -177,7 +181,7 @@ def _split(cell: str, separators: str) -> tuple[str, ...]:
 
 
 def _require_dyads(rows: list[Listing]) -> None:
-    """Without a dyad on each row, one person's session could be joined to another's."""
+    """Refuse missing dyads, through which one person's session could be joined to another's."""
     without = [row for row in rows if cell_key(row.dyad) in _NO_DYAD]
     if without and len(without) < len(rows):
         raise AnnotatorError(
@@ -210,11 +214,16 @@ def _joined(rows: list[Listing]) -> Listing:
         others = tuple(map(_agreed, zip(*(row.others for row in rows), strict=True)))
         window = _window(others)
         files_are = _files_are(_agreed(tuple(("files_are", r.files_are or "") for r in rows))[1])
+        first = _agreed(tuple(("first_speaker", row.first_speaker) for row in rows))[1]
+        if first and names and first.casefold() not in map(str.casefold, names):
+            raise AnnotatorError(f"The first speaker, “{first}”, is not among its speakers.")
     except AnnotatorError as error:
         raise AnnotatorError(f"see {', '.join(files)}. {error}") from error
     if len(files) == len(rows) == len(names) > 1 and all(len(row.names) == 1 for row in rows):
         files_are = files_are or Files.MICROPHONES
-    return Listing(files, rows[0].dyad, rows[0].session, names, people, others, window, files_are)
+    return Listing(
+        files, rows[0].dyad, rows[0].session, names, people, others, window, files_are, first
+    )
 
 
 def _window(others: tuple[tuple[str, str], ...]) -> Span | None:
@@ -239,7 +248,7 @@ def _window(others: tuple[tuple[str, str], ...]) -> Span | None:
 
 
 def _in_order(lists: list[tuple[str, ...]]) -> tuple[str, ...]:
-    """Rows of one microphone each name one speaker. Rows of consecutive parts repeat them all."""
+    """Join the rows' names: a microphone's row has one, and each part's row repeats them all."""
     given = list(dict.fromkeys(filter(None, lists)))
     if len(given) > 1 and any(len(names) > 1 for names in given):
         raise AnnotatorError("They have the same dyad and session but other speakers.")

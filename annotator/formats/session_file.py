@@ -1,32 +1,54 @@
-"""The session file: versioned JSON that holds a whole `Session`.
+"""The session file: versioned JSON that holds a whole `Session`, and its ancestry.
 
 The names in the file are those of the model's fields. A stored file must open in every later
-release, so a change to those fields raises FORMAT_VERSION and upgrades older documents here.
+release, so a change to those fields raises FORMAT_VERSION and gets a migration here.
 """
 
+import hashlib
 import json
 import os
 import re
-from dataclasses import replace
-from itertools import pairwise
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+import msgspec
+import numpy as np
 
 from annotator.errors import AnnotatorError
 from annotator.file_names import place_of
 from annotator.formats.reading import read_bytes
-from annotator.formats.session_rules import check_session
-from annotator.formats.session_text import SessionLayout
-from annotator.formats.typed_json import Misfit, reader_of
-from annotator.model.session import RecordingFile, Session
-from annotator.safe_write import write_bytes
+from annotator.formats.session_text import SessionEncoder
+from annotator.model import spans
+from annotator.model.annotation import (
+    Annotation,
+    Kind,
+    NamedBy,
+    Rating,
+    Segment,
+    Tier,
+    Word,
+    is_default_name,
+)
+from annotator.model.session import Code, Diarization, RecordingFile, Session
+from annotator.model.settings import DiarizationSettings
 
 SESSION_SUFFIX = ".session.json"
 FORMAT_NAME = "annotator session"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_SIZE_BYTES = 270_000_000
 """About two million segments."""
-HEAD_CHARACTERS = 2**16
+HEAD_BYTES = 2**16
+EXPORTS_KNOWN = 40
+
+Ancestry = Mapping[str, int]
+"""A version vector: for each sitting that led to this work, how many of its saves it includes."""
+
+_CHECKSUM = re.compile(rb'"checksum": "([0-9a-f]{8})"')
 
 
 class DamagedSession(AnnotatorError):
@@ -37,74 +59,148 @@ class NewerSession(AnnotatorError):
     """The file is in a later version of the format."""
 
 
+@dataclass(frozen=True)
+class Exports:
+    """What this program last wrote beside a session file, so that edits in Praat show."""
+
+    digests: tuple[str, ...]
+    """Of the TextGrid and the RTTM, and then of earlier ones."""
+    ancestry: Ancestry
+    """That of the work which the TextGrid was made from."""
+
+    @classmethod
+    def after(cls, earlier: Self | None, digests: Iterable[str], ancestry: Ancestry) -> Self:
+        """Return the record of new exports, which still knows the earlier ones for its own."""
+        known = dict.fromkeys(filter(None, (*digests, *(earlier.digests if earlier else ()))))
+        return cls(tuple(known)[:EXPORTS_KNOWN], ancestry)
+
+
+@dataclass(frozen=True)
+class StoredSession:
+    session: Session
+    ancestry: Ancestry = field(default_factory=dict)
+    exports: Exports | None = None
+    traced: bool = True
+    """False in format 1, and after another program's edit: part of the ancestry is then unknown."""
+
+
 def session_path(folder: Path, stem: str) -> Path:
     return folder / f"{stem}{SESSION_SUFFIX}"
 
 
 def is_session(path: Path) -> bool:
-    """Whether a file is a session, by its name or, under another ending in .json, by its start."""
+    """Tell a session file by its name or, under another ending in .json, by its start."""
     if path.suffix.lower() != ".json" or path.name.lower().endswith(SESSION_SUFFIX):
         return path.suffix.lower() == ".json"
     try:
         with path.open("rb") as file:
-            return f'"{FORMAT_NAME}"'.encode() in file.read(HEAD_CHARACTERS)
+            return f'"{FORMAT_NAME}"'.encode() in file.read(HEAD_BYTES)
     except OSError:
-        return True  # reading it says what is wrong
+        return True  # Reading it will say what is wrong.
 
 
 def read_session(path: Path) -> Session:
-    """The session in a file, with absolute paths to its recording."""
-    return decode_session(read_content(path), path)
-
-
-def write_session(session: Session, path: Path) -> None:
-    write_bytes(path, encode_session(session, path, SessionLayout()))
-
-
-def read_recording_files(path: Path) -> tuple[RecordingFile, ...]:
-    """The recording that a session file names, if that much of it can be read.
-
-    This is quick, and works on most damaged files and on newer ones.
-    """
-    try:
-        with path.open(encoding="utf-8", errors="replace") as file:
-            head = file.read(HEAD_CHARACTERS)
-        _, listing = re.split(r'"files"\s*:\s*', head, maxsplit=1)
-        files = reader_of(tuple[RecordingFile, ...])(json.JSONDecoder().raw_decode(listing)[0])
-    except (OSError, ValueError, RecursionError):
-        return ()
-    return _anchored(files, path)
+    """Read the session in a file, with absolute paths to its recording."""
+    return decode_session(read_content(path), path).session
 
 
 def read_content(path: Path) -> bytes:
     return read_bytes(path, MAX_SIZE_BYTES)
 
 
-def encode_session(session: Session, path: Path, layout: SessionLayout) -> bytes:
-    """The content of a session file that will lie at `path`."""
-    folder = path.parent.resolve()
+def read_recording_files(path: Path) -> tuple[RecordingFile, ...]:
+    """Read which recording a session file names, or nothing if that cannot be read.
+
+    This is quick, and works on most damaged files and on newer ones.
+    """
+    with suppress(OSError, ValueError, RecursionError), path.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+        text = head.decode(json.detect_encoding(head), "replace")
+        _, listing = re.split(r'"files"\s*:\s*', text, maxsplit=1)
+        files = from_json(json.JSONDecoder().raw_decode(listing)[0], tuple[RecordingFile, ...])
+        return _anchored(files, path)
+    return ()
+
+
+def encode_session(
+    stored: StoredSession, path: Path, encoder: SessionEncoder | None = None
+) -> bytes:
+    """Return the content of a session file that will lie at `path`."""
+    session, folder = stored.session, path.parent.resolve()
     files = tuple(vars(file) | {"path": relative_path(file.path, folder)} for file in session.files)
-    # The short parts come first, where a reader finds them.
-    head = dict.fromkeys(("files", "channels", "settings", "codebook"))
-    document = {"format": FORMAT_NAME, "version": FORMAT_VERSION} | head | vars(session)
+    exports = stored.exports and vars(stored.exports) | {
+        "ancestry": _pairs(stored.exports.ancestry)
+    }
+    document = {
+        "format": FORMAT_NAME,
+        "version": FORMAT_VERSION,
+        "files": files,
+        "ancestry": _pairs(stored.ancestry),
+        "exports": exports,
+        "checksum": "0" * 8,
+        **dict.fromkeys(("channels", "settings", "codebook")),  # The short parts come first.
+    }
     try:
-        check_session(session)
-        return layout.encode(document | {"files": files})
+        _check_session(session)
+        content = (encoder or SessionEncoder()).encode(document | vars(session) | {"files": files})
     except ValueError as error:
         raise AnnotatorError(f"The session cannot be saved: {error}.") from error
+    head, _, work = _CHECKSUM.split(content, maxsplit=1)
+    return b'%s"checksum": "%08x"%s' % (head, zlib.crc32(work), work)
 
 
-def decode_session(content: bytes, path: Path) -> Session:
-    """The session in the content of the file at `path`."""
+def decode_session(content: bytes, path: Path) -> StoredSession:
+    """Return what the content of the session file at `path` holds, in today's format."""
     try:
-        session: Session = reader_of(Session)(_current_document(content, path))
-        check_session(session)
+        version, document = _parse(content, path)
+        ancestry = dict(from_json(document.pop("ancestry", ()), list[tuple[str, int]]))
+        exports = from_json(document.pop("exports", None), dict[str, Any] | None)
+        if exports:
+            exported = dict(from_json(exports.get("ancestry"), list[tuple[str, int]]))
+            exports = from_json(exports | {"ancestry": exported}, Exports)
+        session = from_json(_with_origins(document) if version == 1 else document, Session)
+        _check_session(session)
     except NewerSession:
         raise
     except (ValueError, RecursionError, AnnotatorError) as error:
         cause = _cause(error, content).rstrip(".")
         raise DamagedSession(f"The session file {path} is damaged: {cause}.") from error
-    return replace(session, files=_anchored(session.files, path))
+    session = replace(session, files=_anchored(session.files, path))
+    mark = _CHECKSUM.search(content)
+    traced = mark is not None and int(mark[1], 16) == zlib.crc32(content[mark.end() :])
+    return StoredSession(
+        _with_name_evidence(session) if version == 1 else session,
+        ancestry if traced else ancestry | {digest(content): 1},
+        exports or None,
+        traced,
+    )
+
+
+def from_json(value: Any, kind: Any) -> Any:
+    """Make a `kind` from parsed JSON, or raise `ValueError` with the place that does not fit."""
+    return msgspec.convert(value, kind, dec_hook=lambda kind, text: kind(text))
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def content_digest(path: Path) -> str:
+    """Return a digest of a small file, or nothing if it cannot be read."""
+    with suppress(OSError):
+        return digest(path.read_bytes())
+    return ""
+
+
+def relative_path(file: Path, folder: Path) -> str:
+    """Return the way from a resolved folder to a file, with `/`. It is absolute across drives."""
+    file = place_of(file)
+    on_same_drive = file.anchor == folder.anchor
+    return (Path(os.path.relpath(file, folder)) if on_same_drive else file).as_posix()
+
+
+def _pairs(ancestry: Ancestry) -> list[tuple[str, int]]:
+    return sorted(ancestry.items())
 
 
 def _anchored(files: tuple[RecordingFile, ...], path: Path) -> tuple[RecordingFile, ...]:
@@ -112,36 +208,45 @@ def _anchored(files: tuple[RecordingFile, ...], path: Path) -> tuple[RecordingFi
     return tuple(replace(file, path=Path(os.path.normpath(folder / file.path))) for file in files)
 
 
-def relative_path(file: Path, folder: Path) -> str:
-    """The way from a resolved folder to a file, with `/`; absolute only on another drive."""
-    file = place_of(file)
-    on_same_drive = file.anchor == folder.anchor
-    return (Path(os.path.relpath(file, folder)) if on_same_drive else file).as_posix()
+# Parsing
+
+_RECORDS = Session, RecordingFile, DiarizationSettings, Code, Diarization, Exports
+_NAMES = {"format", "version", "checksum", "exports"} | {
+    each.name
+    for kind in (*_RECORDS, Annotation, Tier, Segment, Word, Rating)
+    for each in fields(kind)
+}
 
 
-def _current_document(content: bytes, path: Path) -> dict[str, Any]:
-    document = json.loads(content, object_pairs_hook=_without_repeats)
+def _parse(content: bytes, path: Path) -> tuple[int, dict[str, Any]]:
+    """Return the format's version and the document, of which no part would be passed over."""
+    problems = []
+
+    def checked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        named = dict(pairs)
+        if len(named) < len(pairs):
+            problems.append(f"{Counter(n for n, _ in pairs).most_common(1)[0][0]} is given twice")
+        if not _NAMES.issuperset(named):
+            problems.append(f"{min(named.keys() - _NAMES)} is not a known name")
+        return named
+
+    def refuse(constant: str) -> None:
+        problems.append(f"{constant} is not a number")
+
+    document = json.loads(content, object_pairs_hook=checked, parse_constant=refuse)
     if not isinstance(document, dict) or document.pop("format", None) != FORMAT_NAME:
         raise ValueError("it does not hold a session of this program")
     version = document.pop("version", None)
     if type(version) is not int or version < 1:
-        raise Misfit("is not a whole number from 1", "version")
+        raise ValueError("its version is not a whole number from 1")
     if version > FORMAT_VERSION:
         raise NewerSession(
             f"{path} was saved by a newer version of annotator (format {version}; this version "
             f"reads up to {FORMAT_VERSION}). Update annotator to open it."
         )
-    return document
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON parsers keep the last of two values of one name, which would drop the other unseen."""
-    named = dict(pairs)
-    if len(named) < len(pairs):
-        names = sorted(name for name, _ in pairs)
-        repeated = next(a for a, b in pairwise(names) if a == b)
-        raise Misfit("is given twice", repeated)
-    return named
+    if problems:
+        raise ValueError(problems[0])
+    return version, document
 
 
 def _cause(error: Exception, content: bytes) -> str:
@@ -152,3 +257,91 @@ def _cause(error: Exception, content: bytes) -> str:
     if isinstance(error, UnicodeError | RecursionError):
         return "it is not readable text"
     return str(error)
+
+
+# The migration from format 1
+
+
+def _with_origins(document: dict[str, Any]) -> dict[str, Any]:
+    """Say where each segment came from. In format 1 only the diarizer's had a confidence."""
+    with suppress(TypeError, KeyError, AttributeError):  # Validation will name the damage.
+        for holder in filter(None, (document, document.get("diarization"))):
+            for tier in holder["annotation"].get("tiers", ()):
+                for segment in (*tier.get("segments", ()), *tier.get("too_short", ())):
+                    if segment.get("confidence") is not None:
+                        segment["origin"] = "program"
+                    elif segment.get("checked"):
+                        segment["origin"] = "person"
+    return document
+
+
+def _with_name_evidence(session: Session) -> Session:
+    """Mark the names that were handed out in order and that nobody confirmed, changed or swapped.
+
+    In format 1, confirming the names in the window cleared them from the settings.
+    """
+    if session.diarization is None:
+        return session
+    found = {tier.name: tier for tier in session.diarization.annotation.speakers}
+
+    def handed_out(tier: Tier) -> bool:
+        if tier.name not in session.settings.names or tier.name not in found:
+            return False
+        same_s = spans.total_s(spans.intersect(tier.spans, found[tier.name].spans))
+        return 2 * same_s >= spans.total_s(tier.spans)
+
+    def marked(annotation: Annotation, guessed: Callable[[Tier], bool]) -> Annotation:
+        tiers = tuple(
+            replace(tier, named_by=NamedBy.ORDER)
+            if tier.kind is Kind.SPEAKER and guessed(tier)
+            else tier
+            for tier in annotation.tiers
+        )
+        return replace(annotation, tiers=tiers)
+
+    automatic = marked(session.diarization.annotation, lambda tier: not is_default_name(tier.name))
+    return replace(
+        session,
+        annotation=marked(session.annotation, handed_out),
+        diarization=replace(session.diarization, annotation=automatic),
+    )
+
+
+# The rules that the model states and the program assumes, held on reading and on writing
+
+
+def _check_session(session: Session) -> None:
+    if not session.files or any("\0" in str(f.path) or not f.path.name for f in session.files):
+        raise ValueError("it names no recording")
+    channels = session.channels
+    if channels is not None and (min(channels, default=-1) < 0 or len({*channels}) < len(channels)):
+        raise ValueError("its channels are not different numbers from 0")
+    for code in session.codebook:
+        if not re.fullmatch(r"(#[0-9a-fA-F]{6})?", code.colour):
+            raise ValueError(f"the colour of the code “{code.name}” is not like #rrggbb")
+    for annotation in session.annotations:
+        if not -np.inf < annotation.start_s <= annotation.end_s < np.inf:
+            raise ValueError("the annotation does not end after it starts")
+        if len({tier.name for tier in annotation.speakers}) < len(annotation.speakers):
+            raise ValueError("two speakers have the same name")
+        for tier in annotation.tiers:
+            _check_tier(tier)
+
+
+def _check_tier(tier: Tier) -> None:
+    _check_order(tier.spans, f"the segments of “{tier.name}”")
+    _check_order(spans.as_spans(tier.rejected), f"the rejected ranges of “{tier.name}”")
+    if tier.kind is Kind.POINTS and np.any(tier.spans[:, 0] != tier.spans[:, 1]):
+        raise ValueError(f"a point of “{tier.name}” has a length")
+    if not all(0 <= (segment.confidence or 0) <= 1 for segment in tier.segments):
+        raise ValueError(f"a confidence of “{tier.name}” is not from 0 to 1")
+
+
+def _check_order(stretches: spans.Spans, what: str) -> None:
+    times_s = stretches.ravel()
+    if not np.isfinite(times_s).all():
+        raise ValueError(f"a time of {what} is not a number")
+    # Touching segments whose times were computed separately can differ by a rounding error.
+    backwards = np.flatnonzero(np.diff(times_s) < -1e-9)
+    if len(backwards):
+        raise ValueError(f"{what} overlap or are out of order at {times_s[backwards[0]]:g} s")

@@ -7,14 +7,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from annotator.model.annotation import Segment
+from annotator.model.annotation import Segment, Word
 
 Segments = tuple[Segment, ...]
 
-SEGMENT_DEFAULTS = {field.name: field.default for field in fields(Segment)}
+_DEFAULTS = {
+    kind: [(field.name, field.default) for field in fields(kind)] for kind in (Segment, Word)
+}
 
-# Numbers that were computed with numpy may still be its scalars.
-_inline = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=np.generic.item).encode
+
+def _plain(value: Any) -> Any:
+    """Return a segment or word without its defaults, or the number in one of NumPy's scalars."""
+    if isinstance(value, np.generic):
+        return value.item()
+    defaults = _DEFAULTS[type(value)]
+    return {name: own for name, default in defaults if (own := getattr(value, name)) != default}
+
+
+_inline = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_plain).encode
 
 
 class _Laid(NamedTuple):
@@ -23,7 +33,7 @@ class _Laid(NamedTuple):
     block: bytes
 
 
-class SessionLayout:
+class SessionEncoder:
     """Lays out one snapshot after another, working only on the segments that are new.
 
     Snapshots share what an edit did not touch, so identity tells what can be reused. This keeps
@@ -34,7 +44,7 @@ class SessionLayout:
         self._laid: dict[tuple[str, ...], _Laid] = {}
 
     def encode(self, document: dict[str, Any]) -> bytes:
-        """UTF-8 for a tree of dicts, dataclasses, tuples and plain values."""
+        """Return UTF-8 for a tree of dicts, dataclasses, tuples and plain values."""
         earlier, self._laid = self._laid, {}
         return b"".join([*self._pieces(document, (), earlier), b"\n"])
 
@@ -68,18 +78,8 @@ def _lay_segments(segments: Segments, line_start: str, earlier: _Laid | None) ->
     if earlier and earlier.segments is segments:
         return earlier
     known = dict(zip(map(id, earlier.segments), earlier.lines, strict=True)) if earlier else {}
-    lines = [known.get(id(segment)) or _line(segment) for segment in segments]
+    lines = [known.get(id(segment)) or _inline(_plain(segment)) for segment in segments]
     return _Laid(segments, lines, _utf8(f",{line_start}".join(lines)))
-
-
-def _line(segment: Segment) -> str:
-    return _inline(
-        {
-            name: value
-            for name, default in SEGMENT_DEFAULTS.items()
-            if (value := getattr(segment, name)) != default
-        }
-    )
 
 
 def _utf8(text: str) -> bytes:

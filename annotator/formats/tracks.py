@@ -1,18 +1,22 @@
 """A mono WAV per speaker: its name, and writing it without ever replacing a recording."""
 
 import os
+import shutil
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
 from itertools import count
+from math import ceil
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import soundfile
 
 from annotator.audio.source import Samples
 from annotator.errors import AnnotatorError
 from annotator.file_names import name_key
-from annotator.safe_write import atomic_path
+from annotator.model.spans import Spans
+from annotator.safe_write import FileSet
 
 MARK = "A voice separated by annotator"
 """How the comment in every track begins. The fingerprint of its recording follows."""
@@ -23,7 +27,7 @@ MOST_WAV_SAMPLES = 2**30 - 2**10
 
 
 def track_paths(folder: Path, stem: str, speakers: Sequence[str]) -> list[Path]:
-    """STEM.SPEAKER.wav for each speaker, valid and distinct on Windows, macOS and Linux."""
+    """Name each track STEM.SPEAKER.wav, in a way that is valid and distinct on every system."""
     room_bytes = min(
         LONGEST_SPEAKER_BYTES, LONGEST_NAME_BYTES - len(os.fsencode(f"{stem}.-99.wav"))
     )
@@ -45,19 +49,44 @@ def _safe(name: str, most_bytes: int) -> str:
     return kept.encode()[:most_bytes].decode(errors="ignore").strip() or "_"
 
 
-def require_replaceable(paths: Iterable[Path], recording: Sequence[Path], fingerprint: str) -> None:
-    """Refuse to write over anything but an earlier track of this recording."""
+def require_replaceable(
+    paths: Iterable[Path], recording: Sequence[Path], fingerprints: Collection[str]
+) -> None:
+    """Refuse to write over anything but an earlier track with one of these fingerprints."""
     for path in filter(Path.exists, paths):
         if any(map(path.samefile, recording)) or not is_track(path):
             raise AnnotatorError(
                 f"{path} already exists and may be a recording, so no track was written. "
                 "Choose another folder."
             )
-        if _comment(path) not in (MARK, f"{MARK} {fingerprint}"):
+        if _comment(path) != MARK and not _is_of(path, fingerprints):
             raise AnnotatorError(
                 f"{path} is the track of another recording with the same name, so no track was "
                 "written. Choose another folder, or delete it."
             )
+
+
+def earlier_tracks(folder: Path, stems: Iterable[str], fingerprints: Collection[str]) -> list[Path]:
+    """List a recording's tracks in a folder, among the files that start with one of the stems."""
+    starts = tuple(map(name_key, stems))
+    named = (path for path in folder.glob("*.wav") if name_key(path.name).startswith(starts))
+    return sorted(path for path in named if _is_of(path, fingerprints))
+
+
+def has_sound_in(path: Path, ranges: Spans) -> bool:
+    """Tell whether a track holds anything but silence within some ranges of time."""
+    with path.open("rb") as file, soundfile.SoundFile(file) as track:
+        for first, last in (ranges * track.samplerate).clip(0, track.frames):
+            track.seek(ceil(first))
+            if any(
+                block.any() for block in track.blocks(2**16, frames=max(int(last) - ceil(first), 0))
+            ):
+                return True
+    return False
+
+
+def _is_of(path: Path, fingerprints: Collection[str]) -> bool:
+    return _comment(path) in [f"{MARK} {fingerprint}" for fingerprint in fingerprints]
 
 
 def is_track(path: Path) -> bool:
@@ -73,27 +102,34 @@ def _comment(path: Path) -> str:
 
 
 def write_tracks(
-    paths: Sequence[Path], pieces: Iterable[Samples], *, rate_hz: int, length: int, fingerprint: str
+    paths: Sequence[Path],
+    pieces: Iterable[Samples],
+    files: FileSet,
+    *,
+    rate_hz: int,
+    length: int,
+    fingerprint: str,
 ) -> None:
-    """Write row j of consecutive pieces, `length` samples in all, to path j.
+    """Write row j of consecutive pieces, `length` samples in all, to path j of a set of files.
 
     Samples are 32-bit floats, so that neither a faint recording nor one past full scale loses
-    anything. No file appears until all are complete.
+    anything. Until they are complete the tracks have no name, so a kill leaves no audio behind.
     """
     container = "WAV" if length <= MOST_WAV_SAMPLES else "RF64"
     with ExitStack() as stack:
-        partials = [stack.enter_context(atomic_path(path)) for path in paths]
+        nameless = [stack.enter_context(TemporaryFile(dir=files.stage(p).parent)) for p in paths]
         try:
-            with ExitStack() as open_files:
-                tracks = []
-                for partial in partials:
-                    # libsndfile would not say why a folder cannot be written.
-                    file = open_files.enter_context(partial.open("w+b")).fileno()
-                    track = soundfile.SoundFile(
-                        file, "w", rate_hz, 1, "FLOAT", format=container, closefd=False
+            with ExitStack() as open_tracks:
+                tracks = [
+                    open_tracks.enter_context(
+                        soundfile.SoundFile(
+                            file.fileno(), "w", rate_hz, 1, "FLOAT", format=container, closefd=False
+                        )
                     )
-                    open_files.enter_context(track).comment = f"{MARK} {fingerprint}"
-                    tracks.append(track)
+                    for file in nameless
+                ]
+                for track in tracks:
+                    track.comment = f"{MARK} {fingerprint}"
                 for piece in pieces:
                     for track, samples in zip(tracks, piece, strict=True):
                         track.write(samples)
@@ -102,3 +138,7 @@ def write_tracks(
                 f"Cannot write the tracks in {paths[0].parent}. The disk may be full: each needs "
                 f"{4 * length / 1e6:,.0f} MB."
             ) from error
+        for path, file in zip(paths, nameless, strict=True):
+            with file, files.stage(path).open("wb") as named:
+                file.seek(0)
+                shutil.copyfileobj(file, named, 2**20)

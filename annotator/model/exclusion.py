@@ -4,7 +4,7 @@ Only the session file may hold what was said, noted or coded in an excluded rang
 excluded. Every other output is made from the result of `redact`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NewType
 
@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from annotator.model import spans
-from annotator.model.annotation import SPEECH, Annotation, Kind, Rating, Segment, Tier, Word
-from annotator.model.edits import lanes, segments
+from annotator.model.annotation import SPEECH, Annotation, Kind, Origin, Rating, Segment, Tier, Word
+from annotator.model.edits import lanes, splicing
+from annotator.model.session import Session
 from annotator.model.spans import Spans
 from annotator.model.text import has_text, text_span, with_words, without_text
 
@@ -42,17 +43,24 @@ def redact(annotation: Annotation, also: ArrayLike = ()) -> Redacted:
     return Redacted(replace(annotation, tiers=tiers, ratings=ratings))
 
 
-def with_exclusions(annotation: Annotation, ranges: ArrayLike) -> Annotation:
+def with_exclusions(
+    annotation: Annotation, ranges: ArrayLike, origin: Origin = Origin.IMPORT
+) -> Annotation:
     """Return the annotation with these ranges excluded too."""
-    within = spans.intersect(
-        spans.union(ranges), spans.as_spans((annotation.start_s, annotation.end_s))
-    )
-    new = spans.subtract(within, annotation.time_of(Kind.EXCLUDED))
+    new = spans.subtract(spans.union(ranges), annotation.time_of(Kind.EXCLUDED))
     new = new[np.diff(new)[:, 0] > TOUCHING_S]
     if not len(new):
         return annotation
     annotation, lane = lanes.with_lane(annotation, Kind.EXCLUDED, lanes.EXCLUDED)
-    return segments.add(annotation, lane, new.tolist())
+    # The annotation may be shorter than the recording, and the ranges must hold beyond its end.
+    added = [Segment(start_s, end_s, origin=origin) for start_s, end_s in new.tolist()]
+    return annotation.with_tier(lane, splicing.inserted(annotation.tiers[lane], added))
+
+
+def keeping_exclusions(chosen: Session, others: Iterable[Session]) -> Session:
+    """Return the version of the work that a person chose, with all that the others exclude."""
+    ranges = spans.union(*(other.annotation.time_of(Kind.EXCLUDED) for other in others))
+    return replace(chosen, annotation=with_exclusions(chosen.annotation, ranges, Origin.PERSON))
 
 
 def visible_pieces(tier: Tier, excluded: Spans) -> list[list[Segment]]:

@@ -68,8 +68,10 @@ def merge_automatic(tier: Tier, found: Iterable[Segment], settings: DiarizationS
     return replace(tier, segments=tuple(segments), too_short=tuple(too_short))
 
 
-def carry_text(written: Iterable[Segment], fresh: list[Segment]) -> list[Segment]:
-    """Move text onto the fresh segments that it overlaps. Text that meets none keeps its own."""
+def carry_text(
+    written: Iterable[Segment], fresh: list[Segment], *, keep_stranded: bool = True
+) -> list[Segment]:
+    """Move text onto the fresh segments that it overlaps. A segment that meets none may stay."""
     lane = Tier("", segments=tuple(fresh))
     texts = {index: [segment] for index, segment in enumerate(fresh)}
     stranded = []
@@ -79,7 +81,7 @@ def carry_text(written: Iterable[Segment], fresh: list[Segment]) -> list[Segment
             keeper = int(covered_s(time_of([old]), spans_of(pieces)).argmax())
             for index, piece in zip(under, share_text(old, pieces, keeper), strict=True):
                 texts[index].append(piece)
-        else:
+        elif keep_stranded:
             stranded.append(old)
     return [*(with_text_of(fresh[index], sources) for index, sources in texts.items()), *stranded]
 

@@ -4,8 +4,10 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from annotator.errors import AnnotatorError
+from annotator.model.exclusion import keeping_exclusions
 from annotator.model.session import Session
-from annotator.storage.store import Outcome, Store
+from annotator.storage.store import SaveResult, Store
 
 REST_S = 0.25
 """A save waits this long, so that the edit is drawn first and quick edits are saved as one."""
@@ -13,12 +15,12 @@ RETRY_S = 2.0
 
 
 class Autosave:
-    """`report` is called after every save, on the thread that saved. See `outcome` then."""
+    """`report` is called after every save, on the thread that saved. See `result` then."""
 
     def __init__(self, store: Store, report: Callable[[], None]) -> None:
         self.store = store
         self.session: Session | None = None
-        self.outcome = Outcome(store.places.path)
+        self.result = SaveResult(store.paths.path)
         self._turn = threading.RLock()
         self._report = report
         self._changed = threading.Event()
@@ -30,34 +32,52 @@ class Autosave:
         self.session = session
         self._changed.set()
 
-    def save_now(self) -> Outcome:
+    def save_now(self) -> SaveResult:
         """Save the latest snapshot on the caller's thread."""
         with self._turn:
             if self.session is not None:
                 try:
-                    self.outcome = self.store.save(self.session)
+                    self.result = self.store.save(self.session)
                 except Exception as error:  # Autosave must never end unnoticed.
-                    self.outcome = Outcome(None, f"Saving failed unexpectedly: {error!r}.")
+                    self.result = SaveResult(None, f"Saving failed unexpectedly: {error!r}.")
                 self._report()
-            return self.outcome
+            return self.result
 
     def set_aside(self, session: Session) -> Path:
         with self._turn:
             return self.store.set_aside(session, "earlier")
 
-    def keep_mine(self) -> Path | None:
-        """Replace a file that another program changed. Returns where its version is kept."""
+    def note_export(self, path: Path, session: Session) -> None:
+        """Record that a snapshot was exported, so that later edits of that file in Praat show."""
         with self._turn:
-            aside = self.store.set_file_aside("other")
+            if session is self.session:
+                self.save_now()
+            self.store.note_export(path, is_current=session is self.session)
             self.save_now()
-            return aside
 
-    def take_theirs(self) -> Path | None:
-        """Go on from a file that another program changed. Returns where our version is kept."""
+    def settle(self, *, keep_mine: bool) -> Path | None:
+        """Choose between our work and a file that another program changed.
+
+        The ranges that either excludes stay excluded. Returns where the other version is kept.
+        """
         with self._turn:
-            if self.session is None:
+            if (mine := self.session) is None:
                 return None
-            self.session, aside = self.store.give_way(self.session)
+            self.store.look_again()
+            try:
+                theirs = self.store.read()
+            except AnnotatorError:
+                if not keep_mine:
+                    raise
+                theirs = None
+            if keep_mine or theirs is None:
+                chosen, other = mine, theirs.session if theirs else mine
+                aside = self.store.set_file_aside("other")
+            else:
+                chosen, other = theirs.session, mine
+                aside = self.store.set_aside(mine, "mine")
+            self.store.supersede([theirs] if theirs else [], decided=True)
+            self.session = keeping_exclusions(chosen, [other])
             self.save_now()
             return aside
 
@@ -73,5 +93,5 @@ class Autosave:
             if changed := self._changed.wait(RETRY_S):
                 self._stopped.wait(REST_S)
                 self._changed.clear()
-            if (changed or self.outcome.problem) and not self._stopped.is_set():
+            if (changed or self.result.problem) and not self._stopped.is_set():
                 self.save_now()

@@ -1,63 +1,289 @@
-"""Finding a person's work on a recording, for the commands that must not pass over it."""
+"""The one answer to “where is the work on this recording?”
 
-from collections.abc import Sequence
+`find_sessions` reads only the heads of session files, and sorts them by the recording that they
+name. `locate` reads the ones that matter, with their TextGrids, and applies the conflict rule. The
+window, every command and Python all go through it.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from pathlib import Path
-from typing import NamedTuple
 
 from annotator.errors import AnnotatorError
-from annotator.formats.session_file import read_session
-from annotator.model.session import Session
-from annotator.storage.elsewhere import sessions_elsewhere
-from annotator.storage.identity import describe, kept_file_for, same_recording, session_file_for
-from annotator.storage.paths import is_side_file, user_data_folder
+from annotator.file_names import name_key
+from annotator.formats.annotations import excluded_time
+from annotator.formats.session_file import (
+    Exports,
+    content_digest,
+    decode_session,
+    digest,
+    read_content,
+    read_recording_files,
+    session_path,
+)
+from annotator.model.session import RecordingFile
+from annotator.progress import Progress, part, silent
+from annotator.storage.ancestry import Copy, descends, latest
+from annotator.storage.identity import identify, is_in_place, same_place, stored_order
+from annotator.storage.paths import (
+    BLIND_SUFFIX,
+    RESULTS,
+    SessionPaths,
+    is_blind,
+    is_set_aside,
+    named_after,
+    remembered,
+)
+from annotator.storage.praat_edits import edited_copy, is_untouched
+from annotator.storage.work import Exclusions, Misfit, Work
 
 
-class Corrected(NamedTuple):
-    file: Path
-    session: Session
-    elsewhere: bool
-    """It lies neither beside the recording nor among the results."""
+class Relation(Enum):
+    """How a session file stands to a recording."""
 
-    @property
-    def note(self) -> str:
-        return f"{self.file} holds corrections, so it was used without diarizing again."
+    OWN = auto()  # It holds the work on these files, in any order.
+    TWIN = auto()  # It is on the same sound, but belongs to another copy of it or to a blind coder.
+    NAMESAKE = auto()  # It has the recording's name, and belongs to another that is in place.
+    MISFIT = auto()  # It has the recording's name or some of its files, and does not fit.
 
 
-def corrected_session(
-    paths: Sequence[Path], out: Path | None = None, strays: Sequence[Path] = ()
-) -> Corrected | None:
-    """The recording's latest corrected session: beside it, in `out`, or elsewhere.
+@dataclass(frozen=True)
+class Found:
+    path: Path
+    """A session file or its spare copy."""
+    home: Path
+    relation: Relation
+    is_named: bool
+    """It lies beside the recording or in the output folder, under the recording's name."""
 
-    Elsewhere, a session that was coded from empty lanes is taken for a second coder's. One that was
-    left behind when the recording moved counts only if there is no other.
+
+def find_sessions(
+    paths: Sequence[Path],
+    out: Path | None = None,
+    *,
+    nearby: Iterable[Path] | None = None,
+    also: Iterable[Path] = (),
+    progress: Progress = silent,
+) -> tuple[tuple[RecordingFile, ...], list[Found]]:
+    """Identify a recording's files, and list the session files that bear on it.
+
+    These may lie in `out`, beside any of the files, among a study's results, or wherever this
+    computer saved one. A study has read all its folders already, and passes what is `nearby`.
+    `also` are further session files to consider.
     """
-    own = dict.fromkeys([kept_file_for(paths), session_file_for(paths, out)])
-    stored = {file: session for file in own if (session := stored_session(file))}
-    for file in files_elsewhere(paths[0], strays):
-        with suppress(AnnotatorError):
-            if file not in own and (session := read_session(file)).diarization:
-                stored[file] = session
-    found = [
-        Corrected(file, replace(session, files=tuple(map(describe, paths))), file not in own)
-        for file, session in stored.items()
-        if session.corrected and same_recording(session, paths)
+    places = [path.parent.resolve() / path.name for path in paths]
+    folders = [*dict.fromkeys([*([out.resolve()] if out else []), *(p.parent for p in places)])]
+    named = [session_path(f, name) for f in folders for p in places for name in (p.stem, p.name)]
+    near = [
+        *named,
+        *(named_after(session_path(p.parent, p.stem), BLIND_SUFFIX) for p in places),
+        *(each for place in places for each in _among_results(place)),
+        *(sessions_in(*folders) if nearby is None else nearby),
+        *also,
     ]
-    found = [c for c in found if not c.elsewhere or stored[c.file] == c.session] or found
-    if not found:
+    heads = _read_heads(near)
+    known = [file for stored in heads.values() for file in stored]
+    files = tuple(
+        identify(path, known, part(progress, at / len(paths), (at + 1) / len(paths)))
+        for at, path in enumerate(paths)
+    )
+    far = _read_heads({each for file in files for each in remembered(file)} - {*near})
+    names = {name_key(str(path)) for path in named}
+    found = []
+    for (path, home), stored in (heads | dict(sorted(far.items()))).items():
+        is_named = name_key(str(home)) in names
+        relation = _relation(stored, files, is_named=is_named, is_blind=is_blind(home))
+        if relation and (relation is Relation.OWN or (path, home) in heads):
+            found.append(Found(path, home, relation, is_named))
+    return files, found
+
+
+def locate(
+    paths: Sequence[Path],
+    out: Path | None = None,
+    *,
+    nearby: Iterable[Path] | None = None,
+    also: Iterable[Path] = (),
+    progress: Progress = silent,
+) -> Work:
+    """Find all the work on a recording. The arguments are those of `find_sessions`."""
+    files, found = find_sessions(paths, out, nearby=nearby, also=also, progress=progress)
+    copies: list[Copy] = []
+    apart: list[Copy] = []
+    misfits: list[Misfit] = []
+    digests = {path: content_digest(path) for path in watched_files(paths, out, found)}
+    read: list[tuple[Found, Copy]] = []
+    for each in found:
+        try:
+            read.append((each, read_copy(each.path, each.home)))
+        except AnnotatorError as error:
+            if each.relation in (Relation.OWN, Relation.MISFIT):
+                misfits.append(Misfit(each.path, str(error)))
+    diarized = any(f.relation is Relation.OWN and c.session.diarization for f, c in read)
+    grids = {grid for grid in digests if grid.suffix == ".TextGrid" and digests[grid]}
+    for each, copy in read:
+        grid = named_after(each.home, ".TextGrid")
+        versions = [copy]
+        if each.path == each.home and grid in grids and _is_export(copy):
+            grids.remove(grid)
+            try:
+                versions += [] if is_untouched(grid, copy) else [edited_copy(grid, copy)]
+            except AnnotatorError as error:
+                if each.relation is Relation.OWN:
+                    misfits.append(Misfit(grid, str(error)))
+        if each.relation is Relation.OWN and not (diarized and _is_second_coding(each, copy)):
+            copies += versions
+        elif each.relation is Relation.MISFIT:
+            misfits += [_misfit(v, files) for v in latest(versions) if v.session.corrected]
+        else:
+            apart += latest(versions)
+    # Someone has said that work which did not fit goes on in a copy that does.
+    misfits = [
+        misfit
+        for misfit in misfits
+        if not (misfit.copy and any(descends(c.ancestry, misfit.copy.ancestry) for c in copies))
+    ]
+    exclusions = [*map(Exclusions.of, apart)]
+    namesakes = {each.path for each in found if each.relation is Relation.NAMESAKE}
+    notes = [
+        f"{copy.path} holds corrections for {copy.session.files[0].path.name}, which is another "
+        "recording, so they were not used."
+        for copy in apart
+        if copy.home in namesakes and copy.session.corrected
+    ]
+    for grid in sorted(grid for grid in grids if grid.stem == files[0].path.stem):
+        try:  # Someone's own TextGrid is no copy of the work, but what it excludes is private.
+            exclusions.append(Exclusions(grid, files[0], excluded_time(grid)))
+        except AnnotatorError as error:
+            notes.append(f"Any ranges that {grid} excludes are not known. {error}")
+    return Work(
+        files,
+        tuple(copies),
+        tuple(misfits),
+        tuple(exclusions),
+        tuple(notes),
+        frozenset(copy.home for copy in apart),
+        digests,
+    )
+
+
+def watched_files(paths: Sequence[Path], out: Path | None, found: Sequence[Found]) -> list[Path]:
+    """Return the files whose content decides what `locate` finds."""
+    folders = [path.parent.resolve() for path in paths[:1]] + ([out.resolve()] if out else [])
+    homes = [session_path(folder, paths[0].stem) for folder in folders]
+    grids = [named_after(home, ".TextGrid") for home in (*homes, *(f.home for f in found))]
+    return [*dict.fromkeys([*homes, *(each.path for each in found), *grids])]
+
+
+def sessions_in(*folders: Path) -> list[Path]:
+    """List the session files in some folders, with those that a syncing service has renamed."""
+    found = []
+    for folder in folders:
+        with suppress(OSError):
+            found += [folder / name for name in os.listdir(folder) if is_session_name(name)]  # noqa: PTH208
+    return sorted(found)
+
+
+def is_session_name(name: str) -> bool:
+    return name.endswith(".json") and ".session" in name and not name.startswith("._")
+
+
+def read_copy(path: Path, home: Path) -> Copy:
+    return as_copy(read_content(path), path, home)
+
+
+def as_copy(content: bytes, path: Path, home: Path) -> Copy:
+    """Decode the content of a session file, its spare copy or its backup."""
+    stored = decode_session(content, path)
+    copy = Copy(path, home, stored.session, stored.ancestry, stored.exports, stored.traced)
+    return copy if stored.traced or stored.exports else _with_format_1_record(copy, digest(content))
+
+
+def _read_heads(homes: Iterable[Path]) -> dict[tuple[Path, Path], tuple[RecordingFile, ...]]:
+    """Read which recording each session file names, and its spare copy if it has one."""
+    heads = {}
+    for home in dict.fromkeys(homes):
+        if not is_set_aside(home):
+            paths = SessionPaths(home)
+            for path in filter(os.path.lexists, (paths.path, paths.spare)):
+                heads[path, paths.path] = read_recording_files(path)
+    return heads
+
+
+def _among_results(recording: Path) -> list[Path]:
+    """Return where the window puts a study's results, whichever folder above is the study's."""
+    return [
+        session_path(study / RESULTS / recording.parent.relative_to(study), recording.stem)
+        for study in recording.parents
+        if os.path.lexists(study / RESULTS)
+    ]
+
+
+def _relation(
+    stored: Sequence[RecordingFile],
+    files: Sequence[RecordingFile],
+    *,
+    is_named: bool,
+    is_blind: bool,
+) -> Relation | None:
+    if not stored:
+        return Relation.MISFIT if is_named else None  # It is damaged.
+    order = stored_order(stored, files)
+    names_ours = any(same_place(each.path, file.path) for each in stored for file in files)
+    if not (order or is_named or names_ours):
         return None
-    latest = max(found, key=lambda each: each.file.stat().st_mtime_ns)
-    return next(each for each in found if each.session == latest.session)
+    belongs_elsewhere = not names_ours and is_in_place(stored[0])
+    if len(order) == len(stored) == len(files):
+        is_twin = is_blind or (belongs_elsewhere and not is_named)
+        return Relation.TWIN if is_twin else Relation.OWN
+    if is_blind or (belongs_elsewhere and not is_named):
+        return None
+    return Relation.NAMESAKE if belongs_elsewhere and not order else Relation.MISFIT
 
 
-def files_elsewhere(recording: Path, strays: Sequence[Path] = ()) -> list[Path]:
-    """The other session files that may hold this recording's corrections."""
-    with suppress(AnnotatorError):  # whoever opens the recording says what is wrong with it
-        found = sessions_elsewhere(describe(recording), user_data_folder(), strays)
-        return [places.latest for places in found if not is_side_file(places.path)]
-    return []
+def _is_export(copy: Copy) -> bool:
+    """Tell whether the TextGrid beside a session file was written from it, and not by hand.
+
+    Format 1 kept no record of that, but only `diarize` and `batch` wrote an RTTM as well.
+    """
+    return bool(copy.exports) or (not copy.traced and named_after(copy.home, ".rttm").exists())
 
 
-def stored_session(file: Path) -> Session | None:
-    return read_session(file) if file.exists() else None
+def _is_second_coding(found: Found, copy: Copy) -> bool:
+    """Tell whether a session was started from empty lanes and deliberately saved elsewhere."""
+    session = copy.session
+    return not found.is_named and session.diarization is None and is_in_place(session.files[0])
+
+
+def _misfit(copy: Copy, files: Sequence[RecordingFile]) -> Misfit:
+    stored = copy.session.files
+    names = ", ".join(file.path.name for file in stored)
+    if stored_order(stored, files):
+        problem = f"{copy.path} holds corrections for {names}. Give those files as one session."
+    else:
+        problem = (
+            f"{copy.path} holds corrections for a different recording, which was then at "
+            f"{stored[0].path}. If this one was only converted or cleaned up, open it in the "
+            "window and say so. Otherwise rename that session after its recording."
+        )
+    return Misfit(copy.path, problem, copy)
+
+
+def _with_format_1_record(copy: Copy, own_digest: str) -> Copy:
+    """Complete a session of format 1 from the record of the study run that last wrote it.
+
+    That record has digests of the session, its exports, and the other copies that the run saw.
+    """
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        record = json.loads(named_after(copy.path, ".batch.json").read_bytes())
+        stamps = record["stamps"] or record["before_failing"]
+        seen = dict.fromkeys(stamps["beside"], 1)
+        unchanged = stamps["saved"] == own_digest
+        ancestry = {**seen, **copy.ancestry}
+        exports = Exports(tuple(stamps["exported"]), ancestry if unchanged else seen)
+        return replace(copy, ancestry=ancestry, exports=exports, is_mirror=unchanged and bool(seen))
+    return copy

@@ -1,4 +1,4 @@
-"""The files that stand behind a session file, beside it and in the user's own data folder."""
+"""Where session files, their recovery copies and the notes of their places are kept."""
 
 import hashlib
 import os
@@ -11,21 +11,35 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from annotator.formats.session_file import SESSION_SUFFIX
+from annotator.errors import AnnotatorError
+from annotator.formats.session_file import SESSION_SUFFIX, relative_path
+from annotator.model.session import RecordingFile
+from annotator.safe_write import write_bytes
 
 RESULTS = "annotator results"
 """Where the window puts a study's results, within the study's folder."""
 BLIND_SUFFIX = f".blind{SESSION_SUFFIX}"
+EXPORTS = (".TextGrid", ".rttm")
+"""What `diarize` writes beside a session file."""
+PLACES_REMEMBERED = 10
 _DATED = re.compile(
     r"\.(backup|copy|damaged|earlier|mine|other|separate|unreadable)-\d{4}-\d\d-\d\d(-\d+)?\."
 )
 
 
+def user_data_folder() -> Path:
+    """Return this user's own folder on this computer; on Windows, the one that does not roam."""
+    return user_data_path("annotator", appauthor=False)
+
+
 @dataclass(frozen=True)
-class Places:
+class SessionPaths:
+    """A session file, and the files that stand behind it."""
+
     path: Path
-    """The session file, in a resolved folder."""
-    data_folder: Path
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", self.path.resolve())
 
     @property
     def backup(self) -> Path:
@@ -35,54 +49,31 @@ class Places:
     @property
     def spare(self) -> Path:
         """Holds the work for as long as the session file cannot be written."""
-        return self.data_folder / "spare" / self._key / self.path.name
-
-    @property
-    def spare_origin(self) -> Path:
-        """Holds the digest of the session file that the spare copy went on from."""
-        return self.spare.with_name("origin.sha256")
-
-    @property
-    def latest(self) -> Path:
-        return self.spare if os.path.lexists(self.spare) else self.path
-
-    @property
-    def saved_at(self) -> float:
-        """The time of the latest save, or 0 if there is none."""
-        with suppress(OSError):
-            return self.latest.stat().st_mtime
-        return 0.0
+        return user_data_folder() / "spare" / self._key / self.path.name
 
     @property
     def locks(self) -> tuple[Path, Path]:
         """One that works in a read-only folder, and one that other people's windows see."""
         beside = self.path.with_name(f".{self.path.name}.lock")
-        return self.data_folder / "locks" / f"{self._key}.lock", beside
+        return user_data_folder() / "locks" / f"{self._key}.lock", beside
 
     @property
     def _key(self) -> str:
         return hashlib.sha256(os.fsencode(os.path.normcase(self.path))).hexdigest()[:16]
 
 
-def user_data_folder() -> Path:
-    """This user's own folder on this computer; on Windows, the one that does not roam."""
-    return user_data_path("annotator", appauthor=False)
+def named_after(session_file: Path, suffix: str) -> Path:
+    """Return the file of another kind that goes with a session file, such as its TextGrid."""
+    stem = session_file.name.removesuffix(".json").removesuffix(".session")
+    return session_file.with_name(stem + suffix)
 
 
-def places_of(path: Path, data_folder: Path) -> Places:
-    return Places(path.resolve(), data_folder)
-
-
-def unused_name(path: Path, label: str, suffix: str = SESSION_SUFFIX) -> Path:
-    """A free name beside a session file, like STEM.LABEL-2027-01-31.session.json."""
+def unused_name(path: Path, label: str) -> Path:
+    """Return a free name beside a file, like STEM.LABEL-2027-01-31.session.json."""
+    suffix = SESSION_SUFFIX if path.name.endswith(SESSION_SUFFIX) else path.suffix
     start = f"{path.name.removesuffix(suffix)}.{label}-{datetime.now():%Y-%m-%d}"
     names = (f"{start}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
     return next(name for name in map(path.with_name, names) if not os.path.lexists(name))
-
-
-def blind_file(path: Path) -> Path:
-    """Where blind coding is kept, apart from the session at `path`."""
-    return path.with_name(path.name.removesuffix(SESSION_SUFFIX) + BLIND_SUFFIX)
 
 
 def is_blind(path: Path) -> bool:
@@ -90,10 +81,43 @@ def is_blind(path: Path) -> bool:
 
 
 def is_set_aside(path: Path) -> bool:
-    """Whether it has a name from `unused_name`."""
+    """Tell whether a file has a name from `unused_name`."""
     return _DATED.search(path.name) is not None
 
 
 def is_side_file(path: Path) -> bool:
-    """Whether it is work beside a recording's own session, which feeds no table unasked."""
+    """Tell whether a file holds work apart from a recording's own session, which feeds no table."""
     return is_blind(path) or is_set_aside(path)
+
+
+def remember(file: RecordingFile, session_file: Path) -> None:
+    """Note a place that holds work on a recording: outright, and as seen from the recording.
+
+    A note only says where to look. What lies there is judged like any other copy.
+    """
+    if file.sound and not is_side_file(session_file):
+        note = _notes(file)[0]
+        place = SessionPaths(session_file).path
+        new = [str(place), relative_path(place, file.path.parent)]
+        if not {*new} <= {*(old := _ways(note))}:
+            ways = [*dict.fromkeys([*new, *old])][: 2 * PLACES_REMEMBERED]
+            with suppress(AnnotatorError):
+                write_bytes(note, b"\0".join(map(os.fsencode, ways)))
+
+
+def remembered(file: RecordingFile) -> list[Path]:
+    """Return the places where work on this recording was saved from this computer."""
+    ways = [way for note in _notes(file) for way in _ways(note)]
+    return [Path(os.path.normpath(file.path.parent / way)) for way in ways]
+
+
+def _notes(file: RecordingFile) -> list[Path]:
+    """Return the note for this sound, and the one that goes with sessions of format 1."""
+    names = file.sound, f"{file.fingerprint}-{file.size_bytes}"
+    return [user_data_folder() / "last-saved" / f"{name}.txt" for name in names]
+
+
+def _ways(note: Path) -> list[str]:
+    with suppress(OSError):
+        return [os.fsdecode(way) for way in note.read_bytes().split(b"\0") if way]
+    return []

@@ -1,74 +1,108 @@
 """Writing a session and its exports into a folder, without ever writing over a person's work."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
-from annotator.formats.annotations import annotation_stem, file_matches, write_annotation
-from annotator.formats.session_file import SESSION_SUFFIX, write_session
-from annotator.model.exclusion import redact
+from annotator.formats import tracks
+from annotator.formats.annotations import file_matches, render
+from annotator.formats.raw_annotation import RawAnnotation
+from annotator.formats.session_file import (
+    Exports,
+    StoredSession,
+    content_digest,
+    digest,
+    encode_session,
+    read_content,
+)
+from annotator.model.annotation import Kind
+from annotator.model.exclusion import Redacted
 from annotator.model.session import Session
-from annotator.safe_write import write_bytes
-from annotator.storage.identity import is_at, same_recording, session_file_for
-from annotator.storage.locate import stored_session
-from annotator.storage.paths import unused_name
+from annotator.safe_write import ESCAPE, FileSet, replacing
+from annotator.storage.ancestry import Copy, descends
+from annotator.storage.identity import session_file_for
+from annotator.storage.locate import as_copy
+from annotator.storage.paths import EXPORTS, named_after, remember, unused_name
+from annotator.storage.praat_edits import is_untouched
+from annotator.storage.work import Work
 
-EXPORTS = (".TextGrid", ".rttm")
+
+class ChangedMeanwhile(AnnotatorError):
+    """Someone saved work on the recording after it was located."""
 
 
-def write_results(session: Session, out: Path, *, ours: Collection[Path] = ()) -> list[str]:
-    """Write STEM.TextGrid, STEM.rttm and STEM.session.json, and say what was set aside for them.
+def write_results(
+    stored: StoredSession, shown: Redacted, out: Path, work: Work
+) -> tuple[Work, list[str]]:
+    """Write STEM.session.json, and `shown` as STEM.TextGrid and STEM.rttm, as one set.
 
-    Only a corrected session takes the place of someone's work. `ours` are exports that are known
-    to be as this program left them.
+    Returns the work with the digests of these files, and notes on any that were set aside or
+    removed. Only a corrected session may displace an export that someone changed.
     """
-    paths = [file.path for file in session.files]
-    file = session_file_for(paths, out)
-    exports = [out / (annotation_stem(file) + suffix) for suffix in EXPORTS]
-    earlier = stored_session(file)
-    if earlier and not same_recording(earlier, paths):
-        _require_abandoned(earlier, file, paths[0])
-    known = [*(earlier.annotations if earlier else ()), *session.annotations]
-    changed = [
+    session = stored.session
+    file = session_file_for(session.files[0].path, out.resolve())
+    content = read_content(file) if file.exists() else None
+    earlier = None if content is None else as_copy(content, file, file)
+    exports = [named_after(file, suffix) for suffix in EXPORTS]
+    taken_in = {c.path for c in work.copies if descends(stored.ancestry, c.ancestry)}
+    displaced = [
         export
-        for export in exports
-        if export.exists()
-        and export not in ours
-        and not any(file_matches(export, a) for a in known)
+        for export in filter(Path.exists, exports)
+        if export not in taken_in
+        and not (earlier and is_untouched(export, earlier))
+        and not any(file_matches(export, each) for each in (shown, *session.annotations))
     ]
-    if earlier and earlier.corrected and earlier.annotation != session.annotation:
-        changed.insert(0, file)
-    if changed and not session.corrected:
+    if displaced and not session.corrected:
         raise AnnotatorError(
-            f"{changed[0]} differs from what this program wrote, so it may hold someone's "
+            f"{displaced[0]} differs from what this program wrote, so it may hold someone's "
             "corrections. Nothing was written. Move it, or choose another folder."
         )
-    notes = [
-        f"{path.name} differs from the session that is used, and is kept as {set_aside(path)}."
-        for path in changed
-    ]
-    for export in exports:
-        write_annotation(redact(session.annotation), export, recording=session.stem)
-    if earlier != session:
-        write_session(session, file)
-    return notes
+    if earlier and _would_be_lost(earlier, stored):
+        displaced.insert(0, file)
+    new = {export: _export(shown, export, session) for export in exports}
+    old = {export: content_digest(export) for export in exports}
+    changed = [export for export in exports if digest(new[export]) != old[export]]
+    digests = *map(digest, new.values()), *old.values()
+    record = Exports.after(earlier.exports if earlier else None, digests, stored.ancestry)
+    encoded = encode_session(replace(stored, exports=record), file)
+    with replacing() as files:
+        notes = [_set_aside(path, files) for path in displaced]
+        # The session goes first. If a kill parts it from its exports, it still knows the old ones.
+        for path, data in ({file: encoded} | new).items():
+            if path in changed or (path == file and data != content):
+                files.write_bytes(path, data)
+        for path in exposed_tracks(shown, work, out, [f"{stem}." for stem in work.stems]):
+            files.remove(path)
+            notes.append(f"{path.name} held a passage that is now excluded, and was removed.")
+        if not work.is_current():
+            raise ChangedMeanwhile("The session was corrected meanwhile, so nothing was written.")
+    remember(session.files[0], file)
+    written = {path: digest(data) for path, data in ({file: encoded} | new).items()}
+    return replace(work, digests={**work.digests, **written}), notes
 
 
-def _require_abandoned(other: Session, file: Path, first: Path) -> None:
-    owner = other.files[0]
-    if other.corrected or (is_at(owner, owner.path) and not is_at(owner, first)):
-        what = "corrections" if other.corrected else "results"
-        names = ", ".join(str(each.path) for each in other.files)
-        raise AnnotatorError(
-            f"{file} holds the {what} for a different recording, which was then at {names}. "
-            "Nothing was written. Rename that session after its recording, or choose another "
-            "folder."
-        )
+def exposed_tracks(shown: Redacted, work: Work, out: Path, stems: Iterable[str]) -> list[Path]:
+    """List the recording's earlier tracks in a folder that hold a passage which is now excluded."""
+    excluded = shown.time_of(Kind.EXCLUDED)
+    earlier = tracks.earlier_tracks(out, stems, work.fingerprints) if len(excluded) else []
+    return [path for path in earlier if tracks.has_sound_in(path, excluded)]
 
 
-def set_aside(path: Path) -> Path:
-    """Copy a file that is about to be replaced to a name of its own, and return that."""
-    suffix = SESSION_SUFFIX if path.name.endswith(SESSION_SUFFIX) else path.suffix
-    aside = unused_name(path, "earlier", suffix)
-    write_bytes(aside, path.read_bytes())
-    return aside
+def _export(shown: Redacted, path: Path, session: Session) -> bytes:
+    """Return an export's content. A file that says the same, as Praat saved it, stays as it is."""
+    if path.exists() and file_matches(path, shown):
+        return path.read_bytes()
+    return render(RawAnnotation.of(shown), path, session.stem).encode(errors=ESCAPE)
+
+
+def _would_be_lost(earlier: Copy, stored: StoredSession) -> bool:
+    """Tell whether a session file is being replaced on any weaker ground than ancestry."""
+    differs = earlier.session.corrected and earlier.session.annotation != stored.session.annotation
+    return differs and not descends(stored.ancestry, earlier.ancestry)
+
+
+def _set_aside(path: Path, files: FileSet) -> str:
+    aside = unused_name(path, "earlier")
+    files.write_bytes(aside, path.read_bytes())
+    return f"{path.name} differs from the session that is used, and is kept as {aside}."

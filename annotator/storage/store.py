@@ -1,24 +1,29 @@
 """One window's hold on a session file: its lock, and saves that never destroy anyone's work."""
 
-import hashlib
 import os
+import secrets
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from annotator.errors import AnnotatorError
 from annotator.formats.session_file import (
-    decode_session,
+    Ancestry,
+    Exports,
+    StoredSession,
+    content_digest,
     encode_session,
     read_content,
 )
-from annotator.formats.session_text import SessionLayout
+from annotator.formats.session_text import SessionEncoder
 from annotator.model.session import Session
 from annotator.safe_write import remove_abandoned, write_bytes
-from annotator.storage.elsewhere import remember
-from annotator.storage.paths import Places, unused_name
+from annotator.storage.ancestry import Copy, descends, merged
+from annotator.storage.locate import as_copy
+from annotator.storage.paths import EXPORTS, SessionPaths, named_after, remember, unused_name
 
 
 class InUse(AnnotatorError):
@@ -30,9 +35,7 @@ class _ChangedOutside(AnnotatorError):
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """How a save went."""
-
+class SaveResult:
     kept_in: Path | None
     """The session file, its spare copy, or None if the work is in memory only."""
     problem: str = ""
@@ -41,46 +44,91 @@ class Outcome:
 
 
 class Store:
-    """Raises `InUse` if another window holds the session."""
+    """Locks a session file, or raises `InUse`, and saves to it until it is closed."""
 
-    def __init__(self, places: Places) -> None:
-        self.places = places
-        self._layout = SessionLayout()
+    def __init__(self, path: Path) -> None:
+        self.paths = SessionPaths(path)
+        self.ancestry: Ancestry = {}
+        self._sitting = secrets.token_hex(8)
+        self._session: Session | None = None
+        """The work that `ancestry` describes."""
+        self._superseded: Ancestry = {}
+        self._exports: Exports | None = None
+        self._in_file: StoredSession | None = None
         self._spared: Session | None = None
-        self._remembered = False
+        self._encoder = SessionEncoder()
         self._locks: list[FileLock] = []
         try:
             self._take_locks()
-            remove_abandoned(places.path.parent)
-            remove_abandoned(places.spare.parent)
+            remove_abandoned(self.paths.path.parent)
+            remove_abandoned(self.paths.spare.parent)
             self.content = self._on_disk()
             """The session file as this window last saw it, or None if there was none."""
         except AnnotatorError:
             self.close()
             raise
 
-    def save(self, session: Session) -> Outcome:
+    def read(self) -> Copy | None:
+        """Decode the session file as this window last saw it."""
+        if self.content is None:
+            return None
+        copy = as_copy(self.content, self.paths.path, self.paths.path)
+        self._exports = copy.exports
+        self._in_file = StoredSession(copy.session, copy.ancestry, copy.exports)
+        return copy
+
+    def continue_from(self, copy: Copy) -> None:
+        """Say which copy the work goes on from."""
+        self._session, self.ancestry = copy.session, copy.ancestry
+        self.note_export(copy.path)
+
+    def supersede(self, copies: Iterable[Copy], *, decided: bool = False) -> None:
+        """Make the next edit later than these copies. If a person `decided`, the next save is."""
+        self._superseded = merged([self._superseded, *(copy.ancestry for copy in copies)])
+        if decided:
+            self._session = None
+
+    def note_export(self, path: Path, *, is_current: bool = True) -> None:
+        """Record that a file was written from this work, if it is one of the session's exports."""
+        grid, rttm = (named_after(self.paths.path, suffix) for suffix in EXPORTS)
+        if path.resolve() == grid:
+            digests, origin = map(content_digest, (grid, rttm)), self.ancestry if is_current else {}
+            self._exports = Exports.after(self._exports, digests, origin)
+        elif path.resolve() == rttm and (earlier := self._exports):
+            self._exports = Exports.after(earlier, [content_digest(rttm)], earlier.ancestry)
+
+    def save(self, session: Session) -> SaveResult:
         """Write the session file or, failing that, the spare copy."""
+        if self._session is None or not _same_work(session, self._session):
+            self.ancestry = merged([self.ancestry, self._superseded])
+            self.ancestry = {
+                **self.ancestry,
+                self._sitting: self.ancestry.get(self._sitting, 0) + 1,
+            }
+        self._session = session
         try:
             self._write(session)
-            outcome = Outcome(self.places.path)
+            result = SaveResult(self.paths.path)
             self.drop_spare()
         except AnnotatorError as error:
             changed = isinstance(error, _ChangedOutside)
-            outcome = Outcome(self._write_spare(session), str(error), changed)
-            self._remember(session)
-        return outcome
+            result = SaveResult(self._write_spare(session), str(error), changed)
+        if session.corrected or self._exports:
+            remember(session.files[0], self.paths.path)
+        return result
+
+    def look_again(self) -> None:
+        """Accept the session file as it is now, so that a save may replace it."""
+        self.content, self._spared, self._in_file = self._on_disk(), None, None
 
     def set_file_aside(self, label: str) -> Path | None:
-        """Copy the session file, as it is now, to another name, so that a save may replace it."""
-        content = self._on_disk()
-        aside = None if content is None else self._set_aside(content, label)
-        self.content, self._spared = content, None
-        return aside
+        """Copy the session file to another name, so that a save may replace it."""
+        self.look_again()
+        return None if self.content is None else self._set_aside(self.content, label)
 
     def set_aside(self, session: Session, label: str) -> Path:
         """Keep a session under another name, and return that."""
-        return self._set_aside(encode_session(session, self.places.path, self._layout), label)
+        return self._set_aside(encode_session(StoredSession(session), self.paths.path), label)
 
     def set_copy_aside(self, copy: Path, label: str) -> Path:
         """Move the backup or the spare copy out of the way of the next save."""
@@ -89,28 +137,26 @@ class Store:
             copy.unlink()
         return aside
 
-    def give_way(self, mine: Session) -> tuple[Session, Path]:
-        """The session that is in the file now, and the new file that keeps `mine`."""
-        path = self.places.path
-        content = read_content(path)
-        theirs = decode_session(content, path)
-        aside = self.set_aside(mine, "mine")
-        self.content = content
-        self.drop_spare()
-        return theirs, aside
-
-    def spare_follows_file(self) -> bool:
-        """Whether the session file is still the one that the spare copy went on from."""
-        with suppress(OSError):
-            return self.content is None or self.places.spare_origin.read_bytes() == self._digest()
-        return False
+    def save_as(self, session: Session, path: Path) -> "Store":
+        """Hold another session file and save there. What it held is kept under another name."""
+        store = Store(path)
+        store._session, store.ancestry = self._session, self.ancestry
+        store._superseded = self._superseded
+        try:
+            store.set_file_aside("earlier")
+            if problem := store.save(session).problem:
+                store.drop_spare()
+                raise AnnotatorError(problem)
+        except AnnotatorError:
+            store.close()
+            raise
+        return store
 
     def drop_spare(self) -> None:
         self._spared = None
         with suppress(OSError):
-            self.places.spare.unlink()
-            self.places.spare_origin.unlink()
-            self.places.spare.parent.rmdir()
+            self.paths.spare.unlink()
+            self.paths.spare.parent.rmdir()
 
     def close(self) -> None:
         while self._locks:
@@ -120,85 +166,82 @@ class Store:
                 Path(lock.lock_file).unlink()
 
     def _take_locks(self) -> None:
-        """The system holds these locks, so they end with the process, however it ends."""
-        private, beside = self.places.locks
+        """Take locks that the system holds, so that they end with the process, however it ends."""
+        private, beside = self.paths.locks
         # Locking would make a missing folder, in the way of the drive that belongs there.
         for path in (private, beside) if os.path.lexists(beside.parent) else (private,):
             lock = FileLock(path, blocking=False, thread_local=False, fallback_to_soft=False)
             try:
                 lock.acquire()
             except Timeout:
-                raise InUse(f"{self.places.path} is open in another window.") from None
+                raise InUse(f"{self.paths.path} is open in another window.") from None
             except OSError:
                 # A read-only or full disk, or one without locks. Saves still notice changes.
                 continue
             self._locks.append(lock)
 
     def _on_disk(self) -> bytes | None:
-        path = self.places.path
+        path = self.paths.path
         return read_content(path) if os.path.lexists(path) else None
 
     def _write(self, session: Session) -> None:
-        path = self.places.path
-        content = encode_session(session, path, self._layout)
-        on_disk = self._on_disk()
-        if on_disk == content:
-            self.content = content
-            return
+        path, on_disk = self.paths.path, self._on_disk()
         if on_disk is None and not (session.annotation.tiers or session.codebook or self.content):
             return  # The first diarization is still running.
         if on_disk not in (None, self.content):
-            raise _ChangedOutside(f"Another program has changed {path}.")
+            self._accept_earlier_work(on_disk)
+        stored = StoredSession(session, self.ancestry, self._exports)
+        if on_disk is not None and self._in_file and _says_the_same(self._in_file, stored):
+            return
         if not os.path.lexists(path.parent):
             raise AnnotatorError(f"The folder {path.parent} was moved, or its drive is unplugged.")
         if on_disk is not None and not os.access(path, os.W_OK):
             raise AnnotatorError(f"{path} is read-only.")
+        content = encode_session(stored, path, self._encoder)
         write_bytes(path, content)
-        self.content = content
+        self.content, self._in_file = content, stored
         with suppress(AnnotatorError):
-            write_bytes(self.places.backup, content)
-        self._remember(session)
+            write_bytes(self.paths.backup, content)
+
+    def _accept_earlier_work(self, content: bytes | None) -> None:
+        """Go on if the file's new content holds no work that ours lacks, as after a study's run."""
+        with suppress(AnnotatorError):
+            theirs = as_copy(content or b"", self.paths.path, self.paths.path)
+            ours = merged([self.ancestry, self._superseded])
+            if theirs.traced and (descends(ours, theirs.ancestry) or not theirs.session.corrected):
+                self.content = content
+                self.read()
+                return
+        raise _ChangedOutside(f"Another program has changed {self.paths.path}.")
 
     def _write_spare(self, session: Session) -> Path | None:
-        spare = self.places.spare
+        spare = self.paths.spare
         if session is not self._spared:
             try:
-                if self._spared is None:
-                    spare.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                    write_bytes(self.places.spare_origin, self._digest())
-                write_bytes(spare, encode_session(session, spare, self._layout))
+                spare.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                stored = StoredSession(session, self.ancestry)
+                write_bytes(spare, encode_session(stored, spare, self._encoder))
             except (OSError, AnnotatorError):
                 return None
             self._spared = session
         return spare
 
     def _set_aside(self, content: bytes, label: str) -> Path:
-        aside = unused_name(self.places.path, label)
+        aside = unused_name(self.paths.path, label)
         try:
             write_bytes(aside, content)
         except AnnotatorError:
-            aside = unused_name(self.places.spare, label)
+            aside = unused_name(self.paths.spare, label)
             write_bytes(aside, content)
         return aside
 
-    def _remember(self, session: Session) -> None:
-        if not self._remembered and session.corrected:
-            remember(session.files[0], self.places.path, self.places.data_folder)
-            self._remembered = True
 
-    def _digest(self) -> bytes:
-        return hashlib.sha256(self.content or b"").hexdigest().encode()
+def _same_work(one: Session, other: Session) -> bool:
+    """Compare two sessions, but for where their recording lies."""
+    return replace(one, files=other.files) == other
 
 
-def save_elsewhere(session: Session, places: Places) -> Store:
-    """Hold another session file and save there. What it held before is kept under another name."""
-    store = Store(places)
-    try:
-        store.set_file_aside("earlier")
-        if problem := store.save(session).problem:
-            store.drop_spare()
-            raise AnnotatorError(problem)
-    except AnnotatorError:
-        store.close()
-        raise
-    return store
+def _says_the_same(old: StoredSession, new: StoredSession) -> bool:
+    """Tell whether a save would add nothing. Only looking at a session changes no file."""
+    files = [[(file.path, file.size_bytes) for file in each.session.files] for each in (old, new)]
+    return (old.ancestry, old.exports, files[0]) == (new.ancestry, new.exports, files[1])

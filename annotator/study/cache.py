@@ -1,20 +1,19 @@
-"""The small JSON files from which a later run resumes, and the digests that they hold."""
+"""What a study has finished, and what it was made from, so that a run does only what is left."""
 
-import hashlib
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from annotator.audio.issue import Issue
 from annotator.errors import AnnotatorError
-from annotator.formats.annotations import annotation_stem
-from annotator.formats.typed_json import reader_of
+from annotator.file_names import FileState
+from annotator.formats.session_file import content_digest, digest, from_json
 from annotator.measures.tables import Tables
-from annotator.safe_write import write_text
-from annotator.storage.identity import describe, kept_file_for, session_file_for
-from annotator.storage.locate import files_elsewhere
+from annotator.safe_write import FileSet, write_text
+from annotator.storage.locate import find_sessions, watched_files
 from annotator.study.entries import Entry
 from annotator.study.settings import StudySettings, diarization_of, measures_of
 from annotator.study.status import Standing, Status
@@ -22,68 +21,33 @@ from annotator.version import VERSION
 
 Record = TypeVar("Record")
 
-
-def read_record(kind: type[Record], path: Path) -> Record | None:
-    """None if it is missing or damaged: these records can all be made again."""
-    try:
-        record: Record = reader_of(cast(Any, kind))(json.loads(path.read_bytes()))
-    except (OSError, ValueError, AnnotatorError):
-        return None
-    return record
-
-
-def write_record(record: Any, path: Path) -> None:
-    write_text(path, json.dumps(asdict(record), default=str, indent=1))
-
-
-def size_and_time(path: Path) -> tuple[int, ...]:
-    try:
-        status = path.stat()
-    except OSError:
-        return ()
-    return status.st_size, int(status.st_mtime)
-
-
-def content_digest(path: Path) -> str:
-    try:
-        return digest(path.read_bytes())
-    except OSError:
-        return ""
-
-
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
-
-
 RECEIPT = "batch.json"
 MEASURED = "batch-tables.json"
 
 
 @dataclass(frozen=True)
 class Stamps:
-    """Digests of everything that the results depend on."""
+    """Digests of everything that a recording's results depend on."""
 
     diarizing: str
     """The recording's files, the diarization settings and the program's version."""
     measuring: str
-    beside: tuple[str, ...]
-    """The recording's sessions that are not among the results."""
-    saved: str
-    """The session file among the results."""
-    exported: tuple[str, ...] = ()
-    """The TextGrid and the RTTM."""
+    work: tuple[str, ...]
+    """Its session files and their exports."""
 
 
 @dataclass(frozen=True)
 class Receipt:
+    """The record, written last, of how the work on a recording ended."""
+
     standing: Standing
     issues: tuple[Issue, ...] = ()
     """The recording check."""
     stamps: Stamps | None = None
     """None where the work failed, so that it is tried again."""
     written: tuple[str, ...] = ()
-    before_failing: Stamps | None = None
-    """Those of the last run that worked, which tell its files from a person's."""
+    before_failing: dict[str, Any] | None = None
+    """The stamps of the last run that worked. The migration of session format 1 reads them."""
 
 
 def failure(cause: str, issues: tuple[Issue, ...] = ()) -> Receipt:
@@ -94,38 +58,33 @@ def read_receipt(entry: Entry) -> Receipt | None:
     return read_record(Receipt, entry.result(RECEIPT))
 
 
-def last_stamps(session_file: Path) -> Stamps | None:
-    """Those of the last run that wrote this session's results."""
-    name = f"{annotation_stem(session_file)}.{RECEIPT}"
-    receipt = read_record(Receipt, session_file.with_name(name))
-    return (receipt.stamps or receipt.before_failing) if receipt else None
-
-
 def is_current(receipt: Receipt, entry: Entry, settings: StudySettings) -> bool:
-    """Whether the results are all there, and a new run would make the same."""
-    there = all((entry.out / name).is_file() for name in receipt.written)
-    return there and receipt.stamps == stamps_of(entry, settings)
+    """Tell whether the results are all there, and a new run would make the same."""
+    with suppress(AnnotatorError):  # Its job will say what is wrong with the recording.
+        there = receipt.stamps and all((entry.out / name).is_file() for name in receipt.written)
+        return bool(there) and receipt.stamps == stamps_of(entry, settings)
+    return False
 
 
-def stamps_of(entry: Entry, settings: StudySettings) -> Stamps:
-    files = [(path.name, *size_and_time(path), _fingerprint(path)) for path in entry.paths]
-    diarizing = (VERSION, files, entry.listing.files_are, diarization_of(entry, settings))
-    saved = session_file_for(entry.paths, entry.out)
-    kept = [kept_file_for([path]) for path in entry.paths]
-    kept += files_elsewhere(entry.paths[0], entry.strays)
-    others = dict.fromkeys(file for file in kept if file.resolve() != saved.resolve())
+def stamps_of(
+    entry: Entry, settings: StudySettings, seen: Mapping[Path, str] | None = None
+) -> Stamps:
+    """Return the stamps as they are now, or with the work as a job has `seen` and left it."""
+    files, found = find_sessions(entry.paths, entry.out, nearby=entry.sessions)
+    recording = [(file.path.name, *size_and_time(file.path), file.sound) for file in files]
+    listing = entry.listing.files_are, entry.listing.first_speaker
+    watched = {*watched_files(entry.paths, entry.out, found), *entry.exports}
+    work = [content_digest(p) if seen is None else seen.get(p) for p in watched if p.exists()]
     return Stamps(
-        digest(repr(diarizing).encode()),
+        digest(repr((VERSION, recording, listing, diarization_of(entry, settings))).encode()),
         digest(repr(measures_of(entry, settings)).encode()),
-        tuple(filter(None, (content_digest(file) for file in others))),
-        content_digest(saved),
-        tuple(map(content_digest, entry.exports)),
+        tuple(sorted(filter(None, work))),
     )
 
 
-def write_measured(tables: Tables, entry: Entry) -> Path:
+def write_measured(tables: Tables, entry: Entry, files: FileSet) -> Path:
     """Keep the tables with their types, which CSV loses, for stacking."""
-    write_text(entry.result(MEASURED), json.dumps(vars(tables), separators=(",", ":")))
+    files.write_text(entry.result(MEASURED), json.dumps(vars(tables), separators=(",", ":")))
     return entry.result(MEASURED)
 
 
@@ -138,7 +97,18 @@ def read_measured(entry: Entry) -> Tables:
         ) from error
 
 
-def _fingerprint(path: Path) -> str:
-    with suppress(AnnotatorError):
-        return describe(path).fingerprint
-    return ""
+def read_record(kind: type[Record], path: Path) -> Record | None:
+    """Read a record, or None if it is missing or damaged: all of them can be made again."""
+    with suppress(OSError, ValueError, AnnotatorError):
+        return from_json(json.loads(path.read_bytes()), kind)
+    return None
+
+
+def write_record(record: Any, path: Path) -> None:
+    write_text(path, json.dumps(asdict(record), default=str, indent=1))
+
+
+def size_and_time(path: Path) -> tuple[int, int]:
+    """Return a file's size and its time in whole seconds, which most copies keep."""
+    state = FileState.of(path)
+    return state.size_bytes, state.modified_ns // 10**9

@@ -1,6 +1,7 @@
-"""Sessions that were left behind when a recording was renamed, or grouped with other files."""
+"""Finding a study's recordings: which files belong together, and where their results go."""
 
 import os
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -9,46 +10,15 @@ from pathlib import Path
 
 from annotator.audio.decode.readers import is_recording
 from annotator.errors import AnnotatorError
-from annotator.file_names import name_key, natural_order, place_of
+from annotator.file_names import FileState, name_key, natural_order, place_of
 from annotator.formats.manifest import Listing, read_manifest
 from annotator.formats.session_file import SESSION_SUFFIX, read_recording_files, session_path
 from annotator.formats.tracks import is_track
-from annotator.storage.identity import describe, is_at, session_file_for
+from annotator.model.session import RecordingFile
+from annotator.storage.identity import identify, is_in_place, session_file_for
+from annotator.storage.locate import is_session_name
 from annotator.storage.paths import is_side_file
 from annotator.study.entries import STUDY_STEM, Entry, Study
-
-
-def with_strays(entries: Sequence[Entry], folders: Sequence[Path]) -> Iterator[Entry]:
-    """Each entry with the sessions in these folders that were made on its files otherwise."""
-    groupings = {tuple(map(place_of, entry.paths)) for entry in entries}
-    in_use = {path for paths in groupings for path in paths}
-    strays: dict[int, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
-    for path in _session_files(folders):
-        files = read_recording_files(path)
-        if not files:
-            continue
-        regrouped = files[0].path in in_use and tuple(f.path for f in files) not in groupings
-        if regrouped or not is_at(files[0], files[0].path):
-            strays[files[0].size_bytes][files[0].fingerprint].append(path)
-    for entry in entries:
-        found: list[Path] = []
-        for path in entry.paths:
-            with suppress(OSError, AnnotatorError):  # its job says what is wrong with it
-                if same_size := strays.get(path.stat().st_size):
-                    found += same_size.get(describe(path).fingerprint, ())
-        yield replace(entry, strays=tuple(found))
-
-
-def _session_files(folders: Sequence[Path]) -> list[Path]:
-    found = {
-        Path(parent, name)
-        for folder in folders
-        for parent, _, names in os.walk(folder)
-        for name in names
-        if name.endswith(SESSION_SUFFIX)
-    }
-    return sorted(path for path in found if not is_side_file(path))
-
 
 SKIPPED = (".", "$RECYCLE.BIN", "System Volume Information")
 SPARE_SUFFIXES = {
@@ -60,7 +30,7 @@ MANIFESTS = ("manifest.csv", "manifest.xlsx")
 
 
 def find_study(folder: Path | str, out: Path | str, *, manifest: Path | str | None = None) -> Study:
-    """Every recording under `folder`, grouped as the manifest and saved sessions say.
+    """Find every recording under `folder`, grouped as the manifest and saved sessions say.
 
     Without `manifest`, a manifest.csv or manifest.xlsx in the folder is used.
     """
@@ -82,7 +52,7 @@ def find_study(folder: Path | str, out: Path | str, *, manifest: Path | str | No
     others = (Entry("", paths, out) for paths in _grouped([f for f in files if f not in used]))
     sound = [entry for entry in (*listed, *others) if not entry.problem]
     entries = [
-        *with_strays(list(_placed(sound, folder, out)), [folder, out]),
+        *_with_sessions(list(_placed(sound, folder, out)), [folder, out]),
         *(entry for entry in listed if entry.problem),
         *(
             Entry(name, (Path(name),), out, problem=f"Cannot list this folder: {cause}.")
@@ -109,7 +79,7 @@ def _recordings(folder: Path, out: Path, unreadable: list[OSError]) -> Iterator[
 
 
 def _why_left_out(path: Path) -> str:
-    """Empty for a file that is taken. One that is still in the cloud is taken, to fail loudly."""
+    """Say why a file is not taken, if so. One that is still in the cloud is, to fail loudly."""
     if path.name.startswith(".") and path.suffix != ".icloud":
         return "it is hidden"
     return SPARE_SUFFIXES.get(path.suffix.lower(), "")
@@ -151,17 +121,17 @@ def _listed(listings: Iterable[Listing], files: list[Path], folder: Path) -> Ite
 
 
 def _grouped(files: list[Path]) -> Iterator[tuple[Path, ...]]:
-    """Files that a person opened together in the window stay together."""
-    left = {place_of(file): file for file in files}
+    """Group the files that a person opened together in the window."""
+    left = {_spelling(file): file for file in files}
     for file in files:
-        together = [each.path for each in read_recording_files(session_file_for([file]))]
-        if len(set(together)) > 1 and all(path in left for path in together):
+        together = [_spelling(each.path) for each in read_recording_files(session_file_for(file))]
+        if len(set(together)) > 1 and all(key in left for key in together):
             yield tuple(map(left.pop, together))
     yield from ((file,) for file in left.values())
 
 
 def _placed(entries: Sequence[Entry], folder: Path, out: Path) -> Iterator[Entry]:
-    """Results mirror the folder tree. A recording whose stem is taken there gets its own folder.
+    """Mirror the folder tree in the results. A recording whose stem is taken gets its own folder.
 
     That happens to visit.mp4 beside visit.wav. Whichever had results first keeps its place.
     """
@@ -174,9 +144,45 @@ def _placed(entries: Sequence[Entry], folder: Path, out: Path) -> Iterator[Entry
         for plain, entry in claims:
             own = plain.with_name(entry.paths[0].name.replace(".", "_")) / plain.name
             usual = session_path(out / plain.parent, plain.name)
-            taken = key == STUDY_STEM or session_file_for(entry.paths, usual.parent) != usual
+            taken = key == STUDY_STEM or session_file_for(entry.paths[0], usual.parent) != usual
             if len(claims) > 1:
                 owners = [file.path.name for file in read_recording_files(usual)[:1]]
                 taken = taken or owners != [entry.paths[0].name]
             place = own if taken or (out / own).parent.is_dir() else plain
             yield replace(entry, name=place.as_posix(), out=out / place.parent)
+
+
+def _with_sessions(entries: Sequence[Entry], folders: Sequence[Path]) -> Iterator[Entry]:
+    """Give each entry the sessions that name its files, or that were left behind by them."""
+    by_place: dict[str, list[Path]] = defaultdict(list)
+    left_behind: dict[str, list[Path]] = defaultdict(list)
+    known: dict[int, set[RecordingFile]] = defaultdict(set)
+    for path in _session_files(folders):
+        for file in read_recording_files(path):
+            known[file.size_bytes].add(replace(file, path=Path()))
+            if is_in_place(file):
+                by_place[_spelling(file.path)].append(path)
+            else:
+                left_behind[file.sound or file.fingerprint].append(path)
+    for entry in entries:
+        found = [session for path in entry.paths for session in by_place.get(_spelling(path), ())]
+        for path in entry.paths if left_behind else ():
+            with suppress(AnnotatorError):  # Its job will say what is wrong with it.
+                file = identify(path, known.get(FileState.of(path).size_bytes, ()))
+                found += [*left_behind.get(file.sound, ()), *left_behind.get(file.fingerprint, ())]
+        yield replace(entry, sessions=tuple(dict.fromkeys(found)))
+
+
+def _session_files(folders: Sequence[Path]) -> list[Path]:
+    found = {
+        Path(parent, name)
+        for folder in folders
+        for parent, _, names in os.walk(folder)
+        for name in filter(is_session_name, names)
+    }
+    return sorted(path for path in found if not is_side_file(path))
+
+
+def _spelling(path: Path) -> str:
+    """Return a file's place in one Unicode spelling, where macOS has two."""
+    return unicodedata.normalize("NFC", str(place_of(path)))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotator.formats.manifest import Listing
-from annotator.storage.results import EXPORTS
+from annotator.storage.paths import EXPORTS
 
 STUDY_STEM = "study"
 
@@ -20,8 +20,8 @@ class Entry:
     listing: Listing = field(default_factory=Listing)
     problem: str = ""
     """Why it cannot be worked on, where that is known before it is opened."""
-    strays: tuple[Path, ...] = ()
-    """Its sessions from before it was renamed, or its files were grouped otherwise."""
+    sessions: tuple[Path, ...] = ()
+    """The session files in the study's folders that may be its own, whatever their names."""
 
     @property
     def size_bytes(self) -> int:

@@ -4,51 +4,56 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from annotator.agreement import coverage
+from annotator.agreement.overlay import Overlay
 from annotator.audio.issue import Issue
-from annotator.audio.quality.check import RecordingCheck
-from annotator.audio.recording import Recording
 from annotator.audio.sync.arrangement import UnknownArrangement
+from annotator.diarization.diarizer import detect
+from annotator.diarization.merge import Detection, adopt
 from annotator.errors import AnnotatorError, Cancelled, cause_of
 from annotator.formats.feature_tables import write_tables
-from annotator.formats.session_file import read_session, session_path
-from annotator.measures.pipeline import measure
 from annotator.measures.voice.analyser import Analyser
 from annotator.model.exclusion import redact
+from annotator.model.session import Session
 from annotator.model.settings import Files
 from annotator.processes import THREADS
 from annotator.progress import Progress, part
-from annotator.storage.elsewhere import remember
-from annotator.storage.identity import (
-    describe,
-    is_at,
-    kept_file_for,
-    same_recording,
-    session_file_for,
-)
-from annotator.storage.locate import Corrected, corrected_session, stored_session
-from annotator.storage.paths import unused_name, user_data_folder
-from annotator.storage.results import write_results
+from annotator.safe_write import CannotWrite, make_folder, replacing
+from annotator.storage.ancestry import Copy, descends
+from annotator.storage.identity import is_in_place, same_place, stored_order
+from annotator.storage.locate import locate
+from annotator.storage.paths import EXPORTS, named_after, unused_name
+from annotator.storage.results import ChangedMeanwhile
+from annotator.storage.work import Work
 from annotator.study.cache import (
     RECEIPT,
     Receipt,
-    Stamps,
     failure,
-    last_stamps,
+    read_receipt,
+    read_record,
     stamps_of,
     write_measured,
     write_record,
 )
 from annotator.study.entries import Entry
-from annotator.study.praat_edits import take_in_edits
-from annotator.study.roles import reordered, with_study_names
+from annotator.study.roles import with_roles, without_guessed_names
 from annotator.study.settings import StudySettings, diarization_of, measures_of
 from annotator.study.status import standing_of
 from annotator.version import VERSION
-from annotator.workflow.diarize import diarize_opened
-from annotator.workflow.opening import open_checked
+from annotator.workflow.diarize import ancestry_to_write, save
+from annotator.workflow.features import measure_snapshot
+from annotator.workflow.opening import (
+    Opened,
+    Snapshot,
+    new_session,
+    open_located,
+    require_spatial,
+    unchanged,
+)
 
 DIARIZED = 0.15
 """The share of a recording's time that opening and diarizing it take."""
@@ -67,142 +72,200 @@ class Job:
     version: str = VERSION
 
 
-def work(job: Job, progress: Progress) -> Receipt:
+def run_job(job: Job, progress: Progress) -> Receipt:
     """Write the recording's results. Whatever goes wrong with it comes back in the receipt."""
     if job.version != VERSION:
         return failure(f"Its worker has annotator {VERSION}, and the study needs {job.version}.")
-    entry, check = job.entry, None
-    earlier = last_stamps(session_path(entry.out, entry.paths[0].stem))
+    entry = job.entry
+    issues: tuple[Issue, ...] = ()
     try:
         with threadpool_limits(1):
-            notes = take_in_edits(entry, stamps_of(entry, job.settings).beside)
-            stamps = stamps_of(entry, job.settings)
-            corrected = corrected_session(entry.paths, entry.out, entry.strays)
-            if not corrected:
-                _require_no_other_grouping(entry)
-            recording, check = _open(entry, corrected, part(progress, 0, 0.05))
-            if earlier is None or replace(earlier, measuring=stamps.measuring) != stamps:
-                ours = _untouched_exports(entry, earlier, stamps)
-                notes += _diarize(job, recording, check, ours, part(progress, 0.05, DIARIZED))
-                stamps = _after_writing(stamps, stamps_of(entry, job.settings))
-            receipt = _measure(job, recording, notes, part(progress, DIARIZED, 1))
-        receipt = replace(receipt, issues=check.issues, stamps=stamps)
+            while True:
+                opened = _open(entry, part(progress, 0, 0.05))
+                issues = opened.check.issues
+                with suppress(ChangedMeanwhile):  # Someone is correcting it in the window.
+                    shown = _write_session(job, opened, part(progress, 0.05, DIARIZED))
+                    break
+            stamps = stamps_of(entry, job.settings, shown.opened.work.digests)
+            receipt = _write_tables(job, shown, part(progress, DIARIZED, 1))
+        receipt = replace(receipt, issues=issues, stamps=stamps)
         write_record(receipt, entry.result(RECEIPT))
     except Cancelled:
         raise
     except Exception as error:
-        failed = failure(cause_of(error), check.issues if check else ())
-        receipt = replace(failed, before_failing=earlier)
-        with suppress(AnnotatorError):
-            write_record(receipt, entry.result(RECEIPT))
+        receipt = _record_failure(entry, error, issues)
     return receipt
 
 
-def _open(
-    entry: Entry, corrected: Corrected | None, progress: Progress
-) -> tuple[Recording, RecordingCheck]:
-    """Several files belong together as in a person's session, or as the manifest says.
+def _open(entry: Entry, progress: Progress) -> Opened:
+    """Open the files as a person's session has them, or as the manifest says.
 
     The manifest's word that they are one recording makes parts of files that each hold several
     microphones. Mono files could as well be a call's tracks.
     """
+    work = locate(entry.paths, entry.out, nearby=entry.sessions)
+    corrected = work.corrected()
     session, files = (corrected.session, None) if corrected else (None, entry.listing.files_are)
-    if not (session or files) and len(entry.paths) > 1:
-        beside = stored_session(kept_file_for(entry.paths))  # from opening them in the window
-        session = beside if beside and same_recording(beside, entry.paths) else None
-    channels = corrected.session.channels if corrected else None
-    opened = partial(open_checked, entry.paths, channels=channels, progress=progress)
+    if corrected and not _is_in_order(corrected, work):
+        names = ", ".join(file.path.name for file in work.relinked(corrected.session).files)
+        raise AnnotatorError(
+            f"{corrected.path} holds corrections for {names}. List those files as one session in "
+            "the manifest, in that order."
+        )
+    if not (session or files):  # They may have been opened together in the window.
+        seen = [c for c in work.copies if c.path.parent == work.files[0].path.parent]
+        session = next(
+            (replace(c.session, channels=None) for c in seen if _is_in_order(c, work)), None
+        )
+    opening = partial(open_located, entry.paths, work, session, progress=progress)
     try:
-        return opened(files=files, session=session)
+        return opening(files=files)
     except UnknownArrangement as error:
         if error.may_be_parts and entry.listing.files:
-            recording, check = opened(files=Files.PARTS)
-            if check.spatial and len(recording.tracks) == 1:
-                return recording, replace(check, issues=(*check.issues, JOINED_AS_LISTED))
+            opened = opening(files=Files.PARTS)
+            if opened.check.spatial and len(opened.recording.tracks) == 1:
+                issues = (*opened.check.issues, JOINED_AS_LISTED)
+                return replace(opened, check=replace(opened.check, issues=issues))
         raise AnnotatorError(
             f"{error.cause} If they are one session, write microphones (recorded at the same "
             "time) or parts (one after the other) in the manifest's column “files_are”."
         ) from error
 
 
-def _require_no_other_grouping(entry: Entry) -> None:
-    """Corrections made on other files, or in another order, would be passed over unseen."""
-    for file in [*(kept_file_for([path]) for path in entry.paths), *entry.strays]:
-        other = stored_session(file)
-        if other and other.corrected and any(is_at(other.files[0], path) for path in entry.paths):
-            names = ", ".join(each.path.name for each in other.files)
-            raise AnnotatorError(
-                f"{file} holds corrections for {names}. "
-                "List those files as one session in the manifest, in that order."
-            )
+def _is_in_order(copy: Copy, work: Work) -> bool:
+    return stored_order(copy.session.files, work.files) == [*range(len(work.files))]
 
 
-def _untouched_exports(entry: Entry, earlier: Stamps | None, now: Stamps) -> list[Path]:
-    digests = zip(entry.exports, earlier.exported if earlier else (), now.exported, strict=False)
-    return [path for path, then, digest in digests if then == digest]
-
-
-def _after_writing(before: Stamps, after: Stamps) -> Stamps:
-    """With what the job wrote or retired. What a person saved meanwhile still shows as new."""
-    beside = after.beside if {*after.beside} <= {*before.beside} else before.beside
-    return replace(before, beside=beside, saved=after.saved, exported=after.exported)
-
-
-def _diarize(
-    job: Job, recording: Recording, check: RecordingCheck, ours: list[Path], progress: Progress
-) -> tuple[str, ...]:
-    """Returns notes. That corrections were used needs one only if they came from elsewhere."""
-    entry, settings = job.entry, diarization_of(job.entry, job.settings)
-    written = diarize_opened(
-        recording,
-        check,
-        entry.out,
-        settings=settings,
-        strays=entry.strays,
-        ours=ours,
-        workers=min(job.cores, THREADS),
-        progress=progress,
-    )
-    notes = written.notes
-    if written.used and written.used.elsewhere:
-        notes += (f"Its corrections come from {_retired(written.used.file, entry)}.",)
-    if session := reordered(written.session, settings.names):
-        notes += ("Its speakers are renamed in the study's new order.",)
-        notes += tuple(write_results(session, entry.out))
-    return notes
-
-
-def _retired(source: Path, entry: Entry) -> Path:
-    """Results under a former name are set aside, or they might pass for the latest work one day."""
-    if source not in entry.strays or not last_stamps(source):
-        return source
-    own = session_file_for(entry.paths, entry.out)
-    remember(describe(entry.paths[0]), own, user_data_folder())
-    return source.rename(unused_name(source, "earlier"))
-
-
-def _measure(job: Job, recording: Recording, notes: tuple[str, ...], progress: Progress) -> Receipt:
-    entry = job.entry
-    session = read_session(session_file_for(entry.paths, entry.out))
+def _write_session(job: Job, opened: Opened, progress: Progress) -> Snapshot:
+    """Write the corrected session, or else an automatic one, with the names that are certain."""
+    entry, work, notes = job.entry, opened.work, []
+    make_folder(entry.out)
     names = diarization_of(entry, job.settings).names
-    annotation = with_study_names(session.annotation, names)
-    with Analyser.on_cores(job.cores) as analyser:
-        tables = measure(
-            recording,
-            redact(annotation),
-            settings=measures_of(entry, job.settings),
-            progress=part(progress, 0, 0.95),
-            session=session,
-            analyser=analyser,
+    if corrected := work.corrected():
+        session = _with_microphones(job, opened, work.relinked(corrected.session), progress)
+        if corrected.path.suffix == ".TextGrid":
+            notes.append(f"The changes made to {corrected.path.name} are now part of its session.")
+        elif corrected.home.parent not in (entry.out, work.files[0].path.parent):
+            notes.append(f"Its corrections come from {corrected.home}.")
+    else:
+        session = _automatic(job, opened, progress)
+    session = with_roles(session, names or session.settings.names, entry.listing.first_speaker)
+    ancestry = ancestry_to_write(opened, corrected)
+    shown = save(opened, session, ancestry, entry.out)
+    for copy in work.copies:
+        if descends(ancestry, copy.ancestry) and not same_place(
+            copy.home, entry.result("session.json")
+        ):
+            _retire(copy)
+    return replace(shown, notes=(*notes, *shown.notes))
+
+
+def _automatic(job: Job, opened: Opened, progress: Progress) -> Session:
+    """Diarize the recording with neutral names, unless the last run's result still holds."""
+    entry, work = job.entry, opened.work
+    settings, receipt = diarization_of(entry, job.settings), read_receipt(entry)
+    if receipt and receipt.stamps:
+        same = receipt.stamps.diarizing == stamps_of(entry, job.settings).diarizing
+        for copy in work.copies if same else ():
+            session = copy.session
+            is_ours = copy.path.parent == entry.out and session.settings == settings
+            if is_ours and not session.corrected and copy.exports:
+                return work.relinked(session)
+    require_spatial(opened.check)
+    unnamed = replace(settings, names=(), speaker_count=settings.count)
+    session = new_session(opened.recording, settings=unnamed)
+    session = adopt(session, _detect(job, opened, session, progress))
+    if len(session.annotation.speakers) != (settings.count or len(session.annotation.speakers)):
+        settings = replace(unnamed, speaker_count=None)  # The sound contradicts the count.
+    return replace(session, settings=settings)
+
+
+def _with_microphones(job: Job, opened: Opened, session: Session, progress: Progress) -> Session:
+    """Find out whether each speaker has a microphone, where a session of format 1 does not say."""
+    diarization, speakers = session.diarization, session.annotation.speakers
+    has_names = diarization_of(job.entry, job.settings).names or session.settings.names
+    if not (diarization and has_names and opened.check.spatial):
+        return session
+    if diarization.own_microphones is not None or all(tier.is_identified for tier in speakers):
+        return session
+    settings = replace(session.settings, names=(), speaker_count=len(speakers) or None)
+    found = _detect(job, opened, new_session(opened.recording, settings=settings), progress)
+    stored = diarization.annotation.speakers
+    pairs = Overlay.of(
+        diarization.annotation,
+        heard := replace(diarization.annotation, tiers=found.tiers),
+        coverage.whole(heard, heard),
+    ).pairs
+    own = found.own_microphones and pairs == [(at, at) for at in range(len(stored))]
+    return replace(session, diarization=replace(diarization, own_microphones=own))
+
+
+def _detect(job: Job, opened: Opened, session: Session, progress: Progress) -> Detection:
+    with unchanged(opened.recording):
+        workers = min(job.cores, THREADS)
+        return detect(
+            opened.recording, session, workers=workers, force_count=False, progress=progress
         )
-        written = write_tables(tables, entry.out, recording.stem, analyser=analyser)
-    written.append(write_measured(tables, entry))
-    speakers = tuple(tier.name for tier in annotation.speakers)
-    if names and {*map(str.casefold, names)} != {*map(str.casefold, speakers)}:
-        notes += (f"Its corrected session has {', '.join(speakers)}, not {', '.join(names)}.",)
+
+
+def _retire(copy: Copy) -> None:
+    """Remove the results under a recording's former name, which would pass for current ones.
+
+    A corrected session among them is set aside.
+    """
+    record = named_after(copy.home, f".{RECEIPT}")
+    if copy.path != copy.home or not record.exists() or is_in_place(copy.session.files[0]):
+        return
+    if copy.session.files[0].path.exists() and not copy.session.corrected:
+        return  # The recording that now has this name replaces them.
+    with suppress(CannotWrite), replacing() as files:
+        if copy.session.corrected:
+            files.write_bytes(unused_name(copy.home, "earlier"), copy.home.read_bytes())
+        exports = [named_after(copy.home, suffix) for suffix in EXPORTS]
+        for path in (*_written(record), *exports, copy.home, record):
+            files.remove(path)
+
+
+def _write_tables(job: Job, shown: Snapshot, progress: Progress) -> Receipt:
+    entry, session = job.entry, shown.session
+    assert session
+    shown = replace(shown, annotation=redact(without_guessed_names(shown.annotation)))
+    with Analyser.on_cores(job.cores) as analyser:
+        settings = measures_of(entry, job.settings)
+        tables = measure_snapshot(shown, settings, analyser, part(progress, 0, 0.95))
+        with replacing() as files:
+            stem = entry.paths[0].stem
+            written = write_tables(tables, entry.out, stem, analyser=analyser, files=files)
+            written.append(write_measured(tables, entry, files))
     standing = standing_of(session)
-    warnings = (*standing.warnings, *tables.warnings, *notes)
+    notes, names = [*shown.notes], diarization_of(entry, job.settings).names
+    given = {tier.name.casefold() for tier in shown.annotation.speakers if tier.is_identified}
+    if names and not given <= {*map(str.casefold, names)}:
+        speakers = ", ".join(standing.speakers)
+        notes.append(f"Its corrected session has {speakers}, not {', '.join(names)}.")
     return Receipt(
-        replace(standing, speakers=speakers, warnings=warnings),
+        replace(standing, warnings=(*standing.warnings, *tables.warnings, *notes)),
         written=tuple(path.name for path in [*written, *entry.exports]),
     )
+
+
+def _record_failure(entry: Entry, error: Exception, issues: tuple[Issue, ...]) -> Receipt:
+    """Note why a recording failed, and remove its earlier tables, which no longer hold."""
+    record = entry.result(RECEIPT)
+    earlier = read_record(dict[str, Any], record) or {}
+    stamps = earlier.get("stamps") or earlier.get("before_failing")
+    tables = [path for path in _written(record) if path not in entry.exports]
+    receipt = replace(failure(cause_of(error), issues), before_failing=stamps)
+    with suppress(AnnotatorError):
+        write_record(replace(receipt, written=tuple(path.name for path in tables)), record)
+        with replacing() as files:
+            for path in () if isinstance(error, CannotWrite) else tables:
+                files.remove(path)
+    return receipt
+
+
+def _written(record: Path) -> list[Path]:
+    """List the files that a record, of any version, says were written with it."""
+    names = (read_record(dict[str, Any], record) or {}).get("written", ())
+    stem = record.name.removesuffix(RECEIPT)
+    return [record.with_name(Path(name).name) for name in map(str, names) if name.startswith(stem)]

@@ -10,17 +10,17 @@ from annotator.errors import AnnotatorError
 from annotator.measures.voice.analyser import MAX_WORKERS
 from annotator.processes import require_jobs, usable_cores
 from annotator.progress import Progress, part, silent
-from annotator.safe_write import make_folder
+from annotator.safe_write import make_folder, replacing
 from annotator.study.cache import Receipt, failure, is_current, read_receipt
 from annotator.study.entries import Entry, Study
 from annotator.study.eta import Pace
 from annotator.study.executors import run_in_processes, run_on_cluster
-from annotator.study.job import Job, work
+from annotator.study.job import Job, run_job
 from annotator.study.last_run import read_last_run, require_same_study, write_last_run
 from annotator.study.settings import StudySettings
 from annotator.study.status import Status
 from annotator.study.summary import write_summary
-from annotator.study.tables import stack, stamp
+from annotator.study.tables import stack, stacked_files, stamp
 
 JOB_MEMORY_GB = 1.0
 FREE_MEMORY_SHARE = 0.75
@@ -46,10 +46,15 @@ class Outcome:
         }
 
     @property
+    def unnamed(self) -> list[str]:
+        """The recordings in which there is no evidence yet for who every speaker is."""
+        return [entry.name for entry, receipt in self.results if receipt.standing.needs_naming]
+
+    @property
     def summary(self) -> str:
         total, failed = len(self.results), len(self.failures)
         if failed == total:
-            return "No recording could be used, so no tables were written."
+            return "No recording could be used, so the study has no tables."
         earlier = f" ({self.already_done} from earlier runs)" if self.already_done else ""
         names = ", ".join(name for name, _ in self.left_out[:3])
         more = f" and {len(self.left_out) - 3} more" if len(self.left_out) > 3 else ""
@@ -95,9 +100,9 @@ def run_study(
         sizes = {index: job.entry.size_bytes for index, job in waiting.items()}
         pace = Pace(sizes, len(study.entries), part(progress, 0, 0.97))
         finishing: Generator[tuple[int, Receipt | None]] = (
-            run_on_cluster(work, waiting, scheduler, pace.advance)
+            run_on_cluster(run_job, waiting, scheduler, pace.advance)
             if scheduler
-            else run_in_processes(work, waiting, count, pace.advance)
+            else run_in_processes(run_job, waiting, count, pace.advance)
         )
         with closing(finishing):
             for index, receipt in finishing:
@@ -106,16 +111,20 @@ def run_study(
                 pace.finish(index)
 
     results = tuple((entry, receipts[index]) for index, entry in enumerate(study.entries))
-    write_summary(study, results)
     done = [(entry, receipt) for entry, receipt in results if receipt.stamps]
-    if done and stamp(done, study.out) != stacked:
-        stack(done, study.out, part(progress, 0.97 if waiting else 0, 1))
-        write_last_run(study, settings, stamp(done, study.out))
+    with replacing() as files:
+        write_summary(study, results, files)
+        if not done:
+            for path in stacked_files(study.out):
+                files.remove(path)
+        elif stamp(done, study.out) != stacked:
+            stack(done, study.out, part(progress, 0.97 if waiting else 0, 1), files)
+    write_last_run(study, settings, stamp(done, study.out))
     return Outcome(results, already_done, study.left_out)
 
 
 def worker_count(jobs: int | None, memory_gb: float | None) -> int:
-    """As many as asked for, or as there are cores, but no more than the memory budget holds."""
+    """Return as many as were asked for or there are cores, if the memory budget holds them."""
     require_jobs(jobs)
     if memory_gb is None:
         memory_gb = FREE_MEMORY_SHARE * psutil.virtual_memory().available / 1e9

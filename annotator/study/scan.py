@@ -7,11 +7,12 @@ from typing import Self
 
 from annotator.audio.issue import Issue
 from annotator.errors import AnnotatorError
-from annotator.formats.session_file import read_session
 from annotator.progress import Progress, silent
-from annotator.storage.identity import kept_file_for, same_recording, session_file_for
-from annotator.storage.locate import corrected_session
+from annotator.storage.ancestry import Copy
+from annotator.storage.identity import session_file_for
+from annotator.storage.locate import locate
 from annotator.storage.paths import RESULTS
+from annotator.storage.work import Work
 from annotator.study.cache import Receipt, failure, is_current, read_receipt
 from annotator.study.discovery import find_study
 from annotator.study.entries import Entry, Study
@@ -45,7 +46,7 @@ class Surveyed:
 def reopen_study(
     folder: Path, out: Path | None = None, manifest: Path | None = None
 ) -> tuple[Study, StudySettings | None]:
-    """A study as it was last run, given the folder of its recordings or that of its results."""
+    """Return a study as it was last run, given the folder of its recordings or of its results."""
     if out is None and (last := read_last_run(folder)):
         folder, out = last.folder, folder
     out = out or folder / RESULTS
@@ -56,7 +57,7 @@ def reopen_study(
 
 
 def latest_results(folder: Path, recent: Iterable[Path]) -> Path | None:
-    """The folder that was last chosen for this study's results, among those opened lately."""
+    """Return the folder last chosen for this study's results, among those opened lately."""
     for place in recent:
         if place == folder.resolve():
             break
@@ -66,7 +67,7 @@ def latest_results(folder: Path, recent: Iterable[Path]) -> Path | None:
 
 
 def place_to_reopen(study: Study) -> Path:
-    """The folder from which `reopen_study` comes back to this study."""
+    """Return the folder from which `reopen_study` comes back to this study."""
     elsewhere = study.out != study.folder / RESULTS and read_last_run(study.out)
     return study.out if elsewhere else study.folder
 
@@ -80,27 +81,34 @@ def survey(study: Study, settings: StudySettings, progress: Progress = silent) -
 
 
 def files_to_open(entry: Entry) -> tuple[Path, ...]:
-    """The session that feeds the study's tables, or the recording where there is none yet."""
+    """Return the recording's files, led by the session that feeds the study's tables, if any."""
     if entry.problem:
         raise AnnotatorError(entry.problem)
-    if corrected := corrected_session(entry.paths, entry.out, entry.strays):
-        return (corrected.file, *(entry.paths if corrected.elsewhere else ()))
-    path = session_file_for(entry.paths, entry.out)
-    if path.exists() and same_recording(read_session(path), entry.paths):
-        return (path,)
-    return entry.paths
+    work = locate(entry.paths, entry.out, nearby=entry.sessions)
+    copy = None if work.misfits else _shown_copy(entry, work)
+    return (copy.home, *entry.paths) if copy else entry.paths
+
+
+def _shown_copy(entry: Entry, work: Work) -> Copy | None:
+    """Return the latest corrections, or else the automatic result, preferably the study's own."""
+    corrected = [copy for copy in work.latest if copy.session.corrected]
+    automatic = [c for c in work.copies if c.home.parent == entry.out and not c.session.corrected]
+    return next(iter(corrected or automatic or work.latest), None)
 
 
 def _surveyed(entry: Entry, settings: StudySettings) -> Surveyed:
-    receipt = None if entry.problem else read_receipt(entry)
+    if entry.problem:
+        return Surveyed(entry, failure(entry.problem).standing)
+    receipt = read_receipt(entry)
     if receipt and is_current(receipt, entry, settings):
         return Surveyed.of(entry, receipt)
-    issues = receipt.issues if receipt else ()
     try:
-        opened = files_to_open(entry)
-        path = kept_file_for(entry.paths) if opened == entry.paths else opened[0]
-        if path.exists() and same_recording(session := read_session(path), entry.paths):
-            return Surveyed(entry, standing_of(session), issues)
+        # Listing a new study must not read every video to its end.
+        if entry.sessions or session_file_for(entry.paths[0]).exists():
+            work = locate(entry.paths, entry.out, nearby=entry.sessions)
+            work.corrected()
+            if copy := _shown_copy(entry, work):
+                return Surveyed(entry, standing_of(copy.session), receipt.issues if receipt else ())
     except AnnotatorError as error:
         receipt = failure(str(error))
     return Surveyed(entry, receipt.standing if receipt and not receipt.stamps else Standing())

@@ -15,7 +15,7 @@ class StudySettings:
 
 
 def changes(old: StudySettings, new: StudySettings) -> str:
-    """The settings that differ, in words."""
+    """Say in words which settings differ."""
     before, after = (vars(each.diarization) | vars(each.measures) for each in (old, new))
     return "; ".join(
         f"{name} was {json.dumps(was, ensure_ascii=False)}"
@@ -25,14 +25,14 @@ def changes(old: StudySettings, new: StudySettings) -> str:
 
 
 def diarization_of(entry: Entry, settings: StudySettings) -> DiarizationSettings:
-    """The study's settings, with the manifest's names where it gives any."""
+    """Return the study's settings, with the manifest's names where it gives any."""
     if not entry.listing.names:
         return settings.diarization
     return replace(settings.diarization, names=entry.listing.names, speaker_count=None)
 
 
 def measures_of(entry: Entry, settings: StudySettings) -> MeasureSettings:
-    """The study's settings, with the manifest's analysis window where it gives one."""
+    """Return the study's settings, with the manifest's analysis window where it gives one."""
     if entry.listing.window is None:
         return settings.measures
     start_s, end_s = entry.listing.window

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from annotator.model.annotation import SPEECH, is_default_name
+from annotator.model.annotation import is_default_name
 from annotator.model.session import Session
+from annotator.study.roles import without_guessed_names
 
 
 class Status(StrEnum):
@@ -27,33 +28,34 @@ class Standing:
     warnings: tuple[str, ...] = ()
     """Reasons to distrust the result, or why there is none."""
 
+    @property
+    def needs_naming(self) -> bool:
+        return any(map(is_default_name, self.speakers))
+
 
 def standing_of(session: Session) -> Standing:
     annotation = session.annotation
-    tiers = [tier for tier in annotation.tiers if tier.kind in SPEECH]
-    segments = [segment for tier in tiers for segment in tier.segments]
-    if not segments and session.diarization is None:
+    speech = annotation.speech_to_check()
+    if not speech and session.diarization is None:
         return Standing(duration_s=annotation.end_s)
-    left = [s for s in segments if not s.checked and s.confidence is not None]
-    if segments and not left:
+    left = [segment for segment in speech if not segment.checked]
+    if speech and not left:
         status = Status.CHECKED
-    elif len(left) < len(segments) or any(tier.rejected for tier in tiers):
+    elif len(left) < len(speech) or any(tier.rejected for tier in annotation.tiers):
         status = Status.PARTLY_CHECKED
     else:
         status = Status.DIARIZED
-    speech_s = sum(segment.duration_s for segment in segments)
-    left_s = sum(segment.duration_s for segment in left)
-    trusted_s = sum(segment.duration_s * (segment.confidence or 0) for segment in left)
+    wrong_s = sum(s.duration_s * (1 - s.confidence) for s in left if s.confidence is not None)
     return Standing(
         status,
         annotation.end_s,
-        tuple(tier.name for tier in annotation.speakers),
-        round(1 - left_s / speech_s, 4) if speech_s else None,
-        round((left_s - trusted_s) / speech_s, 4) if speech_s else None,
+        tuple(tier.name for tier in without_guessed_names(annotation).speakers),
+        annotation.checked_fraction,
+        round(wrong_s / sum(segment.duration_s for segment in speech), 4) if speech else None,
         session.doubts if status != Status.CHECKED else (),
     )
 
 
 def roles(speakers: tuple[str, ...]) -> str:
-    """Whether someone said who the speakers are."""
+    """Say whether there is evidence for who every speaker is."""
     return "given" if speakers and not any(map(is_default_name, speakers)) else "unconfirmed"

@@ -8,6 +8,7 @@ from annotator.errors import AnnotatorError
 from annotator.formats.manifest import copied_heading
 from annotator.formats.spreadsheet import read_rows
 from annotator.formats.table_files import unguarded, write_csv
+from annotator.safe_write import FileSet
 from annotator.study.cache import Receipt
 from annotator.study.entries import STUDY_STEM, Entry, Study
 from annotator.study.status import roles
@@ -16,7 +17,7 @@ SUMMARY = f"{STUDY_STEM}.recordings.csv"
 LEFT_OUT = "left out"
 
 
-def write_summary(study: Study, results: Sequence[tuple[Entry, Receipt]]) -> None:
+def write_summary(study: Study, results: Sequence[tuple[Entry, Receipt]], files: FileSet) -> None:
     rows = [_row(*result) for result in results]
     own = list(rows[0])
     for row, (entry, _) in zip(rows, results, strict=True):
@@ -26,11 +27,13 @@ def write_summary(study: Study, results: Sequence[tuple[Entry, Receipt]]) -> Non
         for name, why in study.left_out
     ]
     header = list(dict.fromkeys(heading for row in rows for heading in row))
-    write_csv(study.out / SUMMARY, header, ([row.get(name) for name in header] for row in rows))
+    write_csv(
+        study.out / SUMMARY, header, ([row.get(name) for name in header] for row in rows), files
+    )
 
 
 def listed_recordings(out: Path) -> set[str]:
-    """Those of the last run."""
+    """Return the recordings that the last run listed."""
     with suppress(AnnotatorError):
         header, *rows = read_rows(out / SUMMARY) or [[]]
         return {

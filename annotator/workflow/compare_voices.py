@@ -59,6 +59,7 @@ def measuring_from(recordings: list[Path], files: Files | None) -> Iterator[Meas
     """Yield a function that measures these files, or a pair's namesake in this folder."""
     from annotator.audio.decode.signatures import AUDIO_SUFFIXES
     from annotator.measures.voice.analyser import Analyser
+    from annotator.storage.locate import locate
     from annotator.workflow.opening import open_checked
 
     folder = recordings[0] if recordings[0].is_dir() else None
@@ -77,6 +78,8 @@ def measuring_from(recordings: list[Path], files: Files | None) -> Iterator[Meas
         if folder and len(paths) != 1:
             raise AnnotatorError(f"{folder} holds {len(paths)} recordings named {name}, not one.")
         recording, _ = open_checked(paths or recordings, files=files)
+        work = locate(recording.paths)
+        pair = work.for_output(pair[0], recording)[0], work.for_output(pair[1], recording)[0]
         return with_voices(comparison, recording, pair, analyser=analyser, progress=progress)
 
     with Analyser() as analyser:

@@ -5,20 +5,31 @@ from pathlib import Path
 
 from annotator.errors import AnnotatorError
 from annotator.formats import annotations
-from annotator.formats.annotations import AUDACITY, RTTM, TEXTGRID, Format, Paths, Tiers, format_of
+from annotator.formats.annotations import (
+    AUDACITY,
+    RTTM,
+    SESSION,
+    TEXTGRID,
+    Format,
+    Paths,
+    Tiers,
+    format_of,
+)
 from annotator.formats.raw_annotation import RawAnnotation, RawTier
+from annotator.formats.session_file import read_session
 from annotator.formats.textgrid import PraatioTextgrid
 from annotator.formats.tier_mapping import vocabulary
 from annotator.formats.tier_mapping.layout import Layout
 from annotator.formats.tier_mapping.mapping import Role, Use
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
-from annotator.model.exclusion import redact
-from annotator.model.spans import Spans
+from annotator.model.exclusion import redact, with_exclusions
+from annotator.model.session import Session
+from annotator.model.spans import Spans, union
 from annotator.safe_write import write_text
 
 
 def convert(
-    sources: Annotation | PraatioTextgrid | Paths,
+    sources: Annotation | Session | PraatioTextgrid | Paths,
     target: Path | str,
     *,
     layout: Layout | None = None,
@@ -31,11 +42,15 @@ def convert(
     target, layout = Path(target), layout or Layout()
     annotations.writer_of(target)
     into, named_after = format_of(target), target
-    if isinstance(sources, Annotation):
-        whole, redacted = RawAnnotation.of(sources), RawAnnotation.of(redact(sources))
+    if isinstance(sources, Annotation | Session):
+        own = sources.annotation if isinstance(sources, Session) else sources
+        also = _excluded_for(sources) if isinstance(sources, Session) else union()
+        whole, redacted = map(RawAnnotation.of, (own, redact(with_exclusions(own, also))))
     else:
         tiers = annotations.read_tiers(sources, layout)
-        whole, redacted = _whole_and_redacted(tiers, into)
+        sessions = [read_session(path) for path in tiers.paths if format_of(path) is SESSION]
+        also = union(*map(_excluded_for, sessions)) + (layout.offset_s or 0)
+        whole, redacted = _whole_and_redacted(tiers, into, also)
         named_after = tiers.paths[0] if len(tiers.paths) == 1 else target
     if overwrite or not target.exists():
         recording = layout.recording_id or annotations.annotation_stem(named_after)
@@ -53,18 +68,29 @@ def convert(
     return []
 
 
-def _whole_and_redacted(tiers: Tiers, into: Format) -> tuple[RawAnnotation, RawAnnotation]:
+def _excluded_for(session: Session) -> Spans:
+    """Return all that is excluded from a session's recording, also by later copies of the work."""
+    from annotator.workflow.opening import for_export  # Other sources need no audio libraries.
+
+    return for_export(session)[0].time_of(Kind.EXCLUDED)
+
+
+def _whole_and_redacted(
+    tiers: Tiers, into: Format, also: Spans
+) -> tuple[RawAnnotation, RawAnnotation]:
     """Return the tiers to write, before and after redaction.
 
     They are not mapped between TextGrids, nor where their meaning is open and not needed.
     """
-    excluded = tiers.excluded_time()
+    excluded = union(tiers.excluded_time(), also)
     decided = tiers.layout.maps_tiers or tiers.layout.remember
     one_textgrid = list(map(format_of, tiers.paths)) in ([], [TEXTGRID])
     copied = one_textgrid and into is TEXTGRID
     if decided or not (copied or (tiers.in_doubt and into not in (RTTM, AUDACITY))):
         annotation = tiers.annotation(need_speakers=into is RTTM)
-        return RawAnnotation.of(annotation), RawAnnotation.of(redact(annotation, excluded))
+        return RawAnnotation.of(annotation), RawAnnotation.of(
+            redact(with_exclusions(annotation, also), excluded)
+        )
     uses = tiers.uses
     whole = [_unmapped(tier, use, into) for tier, use in zip(tiers.source.tiers, uses, strict=True)]
     redacted = [_redacted(tier, use, excluded) for tier, use in zip(whole, uses, strict=True)]

@@ -1,22 +1,71 @@
-"""Diarizing a session, for the first time or again around a person's corrections."""
+"""Diarizing into a folder, unless a person has corrected the recording's session."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from annotator.audio.quality.check import RecordingCheck
 from annotator.audio.recording import Recording
 from annotator.diarization.diarizer import detect
 from annotator.diarization.merge import adopt
-from annotator.errors import AnnotatorError
+from annotator.formats.session_file import Ancestry, StoredSession
 from annotator.model.session import Session
 from annotator.model.settings import DiarizationSettings, Files
-from annotator.processes import THREADS
-from annotator.progress import Progress, silent
+from annotator.progress import Progress, part, silent
 from annotator.safe_write import make_folder
-from annotator.storage.locate import Corrected, corrected_session
+from annotator.storage.ancestry import Copy, merged
+from annotator.storage.locate import locate
 from annotator.storage.results import write_results
-from annotator.workflow.opening import new_session, open_checked, require_spatial
+from annotator.workflow.opening import (
+    Opened,
+    Snapshot,
+    new_session,
+    open_located,
+    require_spatial,
+    snapshot,
+    unchanged,
+)
+
+
+@dataclass(frozen=True)
+class Diarized:
+    session: Session
+    warnings: tuple[str, ...]
+
+
+def diarize_to_folder(
+    paths: Sequence[Path],
+    out: Path,
+    *,
+    settings: DiarizationSettings,
+    files: Files | None = None,
+    channels: Sequence[int] | None = None,
+    again: bool = False,
+    progress: Progress = silent,
+) -> Diarized:
+    """Write the session and its exports.
+
+    Corrected work is written as it is or, with `again`, diarized around its corrections.
+    """
+    work = locate(paths, out, progress=part(progress, 0, 0.05))
+    corrected = work.corrected()
+    own = work.relinked(corrected.session) if corrected else None
+    opened = open_located(
+        paths, work, own, files=files, channels=channels, progress=part(progress, 0.05, 0.1)
+    )
+    make_folder(out)
+    notes, ancestry = [], ancestry_to_write(opened, corrected)
+    if corrected and own and not again:
+        session = own
+        notes.append(used_note(corrected))
+    else:
+        require_spatial(opened.check)
+        session = own or new_session(opened.recording, settings=settings, channels=channels)
+        session = _diarized(opened.recording, session, part(progress, 0.1, 1))
+        if corrected:
+            ancestry = {**ancestry, secrets.token_hex(8): 1}
+    notes += save(opened, session, ancestry, out).notes
+    return Diarized(session, (*opened.warnings, *notes, *session.doubts))
 
 
 def automatic_session(
@@ -26,66 +75,33 @@ def automatic_session(
     channels: Sequence[int] | None = None,
     progress: Progress = silent,
 ) -> Session:
-    """A fresh diarization that is written nowhere."""
-    session = new_session(recording, settings=settings, channels=channels)
-    return adopt(session, detect(recording, session, progress=progress))
+    """Diarize afresh, and write nothing."""
+    return _diarized(
+        recording, new_session(recording, settings=settings, channels=channels), progress
+    )
 
 
-@dataclass(frozen=True)
-class Written:
-    session: Session
-    used: Corrected | None
-    """The corrected session that was written instead of diarizing."""
-    notes: tuple[str, ...]
-    """What was done about files in the way."""
-
-    def warnings(self, check: RecordingCheck) -> list[str]:
-        """Everything that the user should know about the recording and the result."""
-        used = [self.used.note] if self.used else []
-        return [*map(str, check.issues), *used, *self.notes, *self.session.doubts]
+def _diarized(recording: Recording, session: Session, progress: Progress) -> Session:
+    with unchanged(recording):
+        return adopt(session, detect(recording, session, progress=progress))
 
 
-def open_for_diarizing(
-    paths: Sequence[Path],
-    out: Path | None,
-    *,
-    files: Files | None = None,
-    channels: Sequence[int] | None = None,
-    progress: Progress = silent,
-) -> tuple[Recording, RecordingCheck]:
-    """Several files belong together as `files` says, or as in their corrected session."""
-    corrected = corrected_session(paths, out) if len(paths) > 1 else None
-    session = corrected.session if corrected else None
-    return open_checked(paths, files=files, session=session, channels=channels, progress=progress)
+def ancestry_to_write(opened: Opened, corrected: Copy | None) -> Ancestry:
+    """Return the ancestry of what a command writes, which is no new step in anyone's work.
 
-
-def diarize_opened(
-    recording: Recording,
-    check: RecordingCheck,
-    out: Path,
-    *,
-    settings: DiarizationSettings,
-    channels: Sequence[int] | None = None,
-    again: bool = False,
-    strays: Sequence[Path] = (),
-    ours: Collection[Path] = (),
-    workers: int = THREADS,
-    progress: Progress = silent,
-) -> Written:
-    """A corrected session is written as it is or, with `again`, diarized around its corrections.
-
-    `strays` are for `corrected_session`, and `ours` for `write_results`.
+    An automatic result includes the work that someone undid, so that this does not come back.
     """
-    make_folder(out)
-    corrected = corrected_session(recording.paths, out, strays)
-    if corrected and not again:
-        notes = write_results(corrected.session, out, ours=ours)
-        return Written(corrected.session, corrected, tuple(notes))
-    require_spatial(check)
-    fresh = new_session(recording, settings=settings, channels=channels)
-    session = corrected.session if corrected else fresh
-    heard = recording if channels or not session.channels else recording.select(session.channels)
-    session = adopt(session, detect(heard, session, workers=workers, progress=progress))
-    if corrected_session(recording.paths, out, strays) != corrected:
-        raise AnnotatorError("The session was corrected meanwhile, so nothing was written.")
-    return Written(session, None, tuple(write_results(session, out, ours=ours)))
+    return corrected.ancestry if corrected else merged(c.ancestry for c in opened.work.copies)
+
+
+def save(opened: Opened, session: Session, ancestry: Ancestry, out: Path) -> Snapshot:
+    """Write a session with its exports, and return what they were made from, with notes."""
+    shown = snapshot(opened, session.annotation, session)
+    work, notes = write_results(
+        StoredSession(session, ancestry), shown.annotation, out, opened.work
+    )
+    return replace(shown, opened=replace(opened, work=work), notes=(*shown.notes, *notes))
+
+
+def used_note(copy: Copy) -> str:
+    return f"{copy.path} holds corrections, so it was used without diarizing again."

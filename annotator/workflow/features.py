@@ -1,4 +1,4 @@
-"""From a recording's files and an annotation to the tables, as the command and the API do it."""
+"""From a recording's files and an annotation to the feature tables."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,12 +13,12 @@ from annotator.measures.pipeline import measure
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import Tables
 from annotator.measures.voice.analyser import Analyser
-from annotator.model.exclusion import redact
 from annotator.model.settings import Files
 from annotator.processes import require_jobs
 from annotator.progress import Progress, part, silent
 from annotator.safe_write import make_folder
-from annotator.workflow.opening import Annotated, open_annotated
+from annotator.storage.work import Work
+from annotator.workflow.opening import Annotated, Snapshot, open_annotated, unchanged
 
 
 def measure_files(
@@ -36,37 +36,46 @@ def measure_files(
     """Measure on `jobs` cores, by default all, and write the tables if there is an `out`."""
     require_jobs(jobs)
     with Analyser.on_cores(jobs) as analyser:
-        opened = open_annotated(
+        shown = open_annotated(
             paths,
             given,
+            out,
             layout=layout,
             files=files,
             channels=channels,
             progress=part(progress, 0, 0.05),
         )
+        recording = shown.opened.recording
         if out is not None:
             make_folder(out)
-            require_own_tables(out, opened.recording)
-        tables = measure(
-            opened.recording,
-            redact(opened.annotation),
-            settings=settings,
-            session=opened.session,
-            progress=part(progress, 0.05, 0.95),
-            analyser=analyser,
-        )
-        tables = replace(tables, warnings=[*opened.warnings, *tables.warnings])
+            _require_own_tables(out, recording, shown.opened.work)
+        tables = measure_snapshot(shown, settings, analyser, part(progress, 0.05, 0.95))
+        tables = replace(tables, warnings=[*shown.opened.notes, *shown.notes, *tables.warnings])
         if out is not None:
             progress(0.95, "Writing the tables")
-            write_tables(tables, out, opened.recording.stem, analyser=analyser)
+            write_tables(tables, out, recording.stem, analyser=analyser)
     return tables
 
 
-def require_own_tables(out: Path, recording: Recording) -> None:
+def measure_snapshot(
+    shown: Snapshot, settings: MeasureSettings, analyser: Analyser, progress: Progress
+) -> Tables:
+    with unchanged(recording := shown.opened.recording):
+        return measure(
+            recording,
+            shown.annotation,
+            settings=settings,
+            session=shown.session,
+            progress=progress,
+            analyser=analyser,
+        )
+
+
+def _require_own_tables(out: Path, recording: Recording, work: Work) -> None:
     """Refuse to write over the tables of another recording that has the same name."""
     earlier = out / f"{recording.stem}.settings.csv"
-    own = ["recording_fingerprint", recording.fingerprint]
-    if earlier.is_file() and any(r[:1] == own[:1] and r != own for r in read_rows(earlier)):
+    rows = read_rows(earlier) if earlier.is_file() else []
+    if any(r[:1] == ["recording_fingerprint"] and not {*r[1:]} & work.fingerprints for r in rows):
         raise AnnotatorError(
             f"{out} holds the tables of another recording called {recording.stem}. Nothing was "
             "written. Choose another folder, or delete those tables."

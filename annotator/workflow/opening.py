@@ -1,22 +1,54 @@
-"""Opening a recording the way every command and the window do."""
+"""Opening a recording, with its work and any annotation that a person gives for it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from annotator.audio.quality.check import RecordingCheck, check_recording
 from annotator.audio.recording import Recording, open_recording
 from annotator.audio.sync.arrangement import SAME_LENGTH_S
-from annotator.errors import AnnotatorError
+from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats.annotations import SESSION, Paths, as_paths, format_of, read_annotation
 from annotator.formats.session_file import read_session
+from annotator.formats.textgrid import PraatioTextgrid
 from annotator.formats.tier_mapping.layout import Layout
+from annotator.measures.fit import require_fitting
 from annotator.model.annotation import Annotation
+from annotator.model.exclusion import Redacted, redact
 from annotator.model.session import Session
 from annotator.model.settings import DiarizationSettings, Files
 from annotator.model.spans import clock
 from annotator.progress import Progress, part, silent
-from annotator.storage.identity import describe, same_recording
+from annotator.storage.identity import describe, is_in_place, stored_order
+from annotator.storage.locate import locate
+from annotator.storage.work import Work
+
+Annotated = Annotation | Session | PraatioTextgrid | Paths
+"""An annotation, or the session, praatio Textgrid or files that hold one."""
+
+
+@dataclass(frozen=True)
+class Opened:
+    recording: Recording
+    check: RecordingCheck
+    work: Work
+    notes: tuple[str, ...] = ()
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*map(str, self.check.issues), *self.notes]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """An open recording, and the annotation that its outputs are made from."""
+
+    opened: Opened
+    annotation: Redacted
+    session: Session | None
+    """The one that the annotation comes from."""
+    notes: tuple[str, ...]
 
 
 def open_checked(
@@ -50,7 +82,7 @@ def open_checked(
 def check_channels(
     recording: Recording, channels: Sequence[int] | None = None, *, progress: Progress = silent
 ) -> tuple[Recording, RecordingCheck]:
-    """The recording narrowed to the chosen channels, or else to every usable one, and its check.
+    """Narrow a recording to the chosen channels, or else to every usable one, and check it.
 
     Channels count from 0. Where they hold no spatial information, only the best one is kept.
     """
@@ -59,6 +91,90 @@ def check_channels(
     )
     check = check_recording(selected, chosen=channels is not None, progress=progress)
     return recording.select(check.usable_channels), check
+
+
+def open_located(
+    paths: Sequence[Path],
+    work: Work,
+    session: Session | None,
+    *,
+    files: Files | None = None,
+    channels: Sequence[int] | None = None,
+    progress: Progress = silent,
+) -> Opened:
+    """Open a recording as a `session` of it has it: in its order, arrangement and channels."""
+    notes = []
+    if session:
+        order = stored_order(session.files, work.files)
+        paths, channels = [paths[at] for at in order], channels or session.channels
+        if order[0]:
+            notes.append(
+                f"The session has {paths[0].name} first, so the results have its name and clock."
+            )
+    recording, check = open_checked(
+        paths, files=files, session=session, channels=channels, progress=progress
+    )
+    return Opened(recording, check, work, tuple(notes))
+
+
+def open_annotated(
+    paths: Sequence[Path],
+    given: Annotated,
+    out: Path | None,
+    *,
+    layout: Layout | None = None,
+    files: Files | None = None,
+    channels: Sequence[int] | None = None,
+    progress: Progress = silent,
+) -> Snapshot:
+    """Open a recording with an annotation for it. The recording's own exclusions apply too."""
+    layout = (layout or Layout()).for_recording(paths[0].name)
+    annotation, session = annotation_of(given, layout), session_of(given)
+    work = locate(paths, out, progress=part(progress, 0, 0.2))
+    fits = session and len(stored_order(session.files, work.files)) == len(session.files) == len(
+        paths
+    )
+    opened = open_located(
+        paths,
+        work,
+        session if fits else None,
+        files=files,
+        channels=channels,
+        progress=part(progress, 0.2, 1),
+    )
+    if session and not fits:
+        opened = replace(opened, notes=(_accept_other_files(session, opened.recording),))
+    return snapshot(opened, annotation, session)
+
+
+def snapshot(opened: Opened, annotation: Annotation, session: Session | None) -> Snapshot:
+    shown, notes = opened.work.for_output(annotation, opened.recording)
+    return Snapshot(opened, shown, session, tuple(notes))
+
+
+def for_export(session: Session) -> tuple[Redacted, list[str]]:
+    """Apply its recording's exclusions to a session that is exported by itself.
+
+    Where the recording has gone, only the session's own are known.
+    """
+    if not all(map(is_in_place, session.files)):
+        return redact(session.annotation), []
+    paths = [file.path for file in session.files]
+    recording = open_recording(paths, length_s=session.annotation.end_s)
+    return locate(paths).for_output(session.annotation, recording)
+
+
+@contextmanager
+def unchanged(recording: Recording) -> Iterator[None]:
+    """Fail with the true cause if the recording is replaced while the block reads it."""
+    try:
+        yield
+    except Cancelled:
+        raise
+    except Exception:
+        recording.require_unchanged()
+        raise
+    recording.require_unchanged()
 
 
 def require_spatial(check: RecordingCheck) -> None:
@@ -73,27 +189,13 @@ def new_session(
     settings: DiarizationSettings | None = None,
     channels: Sequence[int] | None = None,
 ) -> Session:
-    """A session with no tiers yet."""
+    """Return a session with no tiers yet."""
     return Session(
-        files=tuple(map(describe, recording.paths)),
+        files=tuple(map(describe, recording.paths, recording.sounds)),
         annotation=Annotation(recording.duration_s),
         channels=None if channels is None else tuple(channels),
         settings=settings or DiarizationSettings(),
     )
-
-
-Annotated = Annotation | Session | Paths
-"""An annotation, or the session or files that hold one."""
-
-
-@dataclass(frozen=True)
-class Opened:
-    recording: Recording
-    check: RecordingCheck
-    annotation: Annotation
-    session: Session | None
-    """The one that the annotation comes from."""
-    warnings: tuple[str, ...]
 
 
 def annotation_of(given: Annotated, layout: Layout | None = None) -> Annotation:
@@ -104,34 +206,23 @@ def annotation_of(given: Annotated, layout: Layout | None = None) -> Annotation:
     return read_annotation(given, layout=layout, need_speakers=True)
 
 
-def open_annotated(
-    paths: Sequence[Path],
-    given: Annotated,
-    *,
-    layout: Layout | None = None,
-    files: Files | None = None,
-    channels: Sequence[int] | None = None,
-    progress: Progress = silent,
-) -> Opened:
-    """The recording's own session also brings its arrangement of the files, and its channels."""
-    layout = (layout or Layout()).for_recording(paths[0].name)
-    annotation, session = annotation_of(given, layout), _session_of(given)
-    warnings, own = [], None
-    if session and same_recording(session, paths):
-        channels, own = channels or session.channels, session
-    elif session:
-        names = ", ".join(file.path.name for file in session.files)
-        warnings.append(
-            f"The session was made for other files ({names}). Check that it fits this recording."
-        )
-    recording, check = open_checked(
-        paths, files=files, session=own, channels=channels, progress=progress
-    )
-    return Opened(recording, check, annotation, session, tuple(warnings))
-
-
-def _session_of(given: Annotated) -> Session | None:
-    if isinstance(given, Session | Annotation):
+def session_of(given: Annotated) -> Session | None:
+    if isinstance(given, Session | Annotation | PraatioTextgrid):
         return given if isinstance(given, Session) else None
     first = as_paths(given)[0]
     return read_session(first) if format_of(first) is SESSION else None
+
+
+def _accept_other_files(session: Session, recording: Recording) -> str:
+    """Return a warning about a session that was made on other files, or refuse it.
+
+    It fits a conversion of its recording, which is as long and pauses in the same places.
+    """
+    names = ", ".join(file.path.name for file in session.files)
+    same_length = abs(session.annotation.end_s - recording.duration_s) <= SAME_LENGTH_S
+    if not same_length or require_fitting(recording, session.annotation):
+        raise AnnotatorError(
+            f"The session was made for another recording ({names}), and does not fit "
+            f"{recording.paths[0].name}."
+        )
+    return f"The session was made for other files ({names}), and seems to fit these."

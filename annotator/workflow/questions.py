@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from annotator.errors import AnnotatorError
-from annotator.model.session import RecordingFile, Session
+from annotator.model.session import RecordingFile
 from annotator.model.settings import Files
+from annotator.storage.ancestry import Copy
 
 
 class Choice(StrEnum):
@@ -20,8 +21,9 @@ class Choice(StrEnum):
     SAME_RECORDING = "It Is the Same Recording"
     LOCATE = "Find the Recording…"
     LATER_WORK = "Continue the Later Work"
-    MY_WORK = "Continue My Work"
-    THIS_FILE = "Open the Session File"
+    FIRST_VERSION = "Continue Version 1"
+    SECOND_VERSION = "Continue Version 2"
+    THIS_FILE = "Open the Earlier Work"
     GO_ON_BLIND = "Continue the Blind Coding"
     OWN_SESSION = "Open the Recording's Own Session"
     MICROPHONES = "Recorded at the Same Time"
@@ -73,11 +75,11 @@ def newer(error: AnnotatorError) -> Question:
     )
 
 
-def damaged(error: AnnotatorError, backup: Path, session: Session | None) -> Question:
-    if session is None:
+def damaged(error: AnnotatorError, backup: Copy | None) -> Question:
+    if backup is None:
         way, choice = "There is no backup of it here, but you can start again.", Choice.START_AFRESH
     else:
-        way, choice = f"Its backup is whole: {_summary(session, backup)}.", Choice.RESTORE
+        way, choice = f"Its backup is whole: {_summary(backup)}.", Choice.RESTORE
     return Question(
         "The session file is damaged",
         f"{error}\n\n{way} The damaged file will be kept under another name.",
@@ -113,11 +115,11 @@ def differs(path: Path) -> Question:
     )
 
 
-def later_work(session: Session, elsewhere: Path, path: Path) -> Question:
+def later_work(later: Copy, opened: Copy) -> Question:
     return Question(
         "There is later work on this recording",
-        f"It is in {elsewhere}: {_summary(session, elsewhere)}. The session file beside the "
-        f"recording was saved on {saved_on(path)}.\n\nBoth are kept, whichever you open.",
+        f"It is in {later.path}: {_summary(later)}. The file that you opened has "
+        f"{_summary(opened)}.\n\nBoth are kept, whichever you open.",
         (Choice.LATER_WORK, Choice.THIS_FILE),
     )
 
@@ -136,19 +138,20 @@ def blind_coding(path: Path, *, asked_for: bool) -> Question:
     )
 
 
-def diverged(mine: Session, spare: Path, theirs: Session, path: Path) -> Question:
+def diverged(first: Copy, second: Copy) -> Question:
     return Question(
         "There are two versions of this session",
-        f"Your work ({_summary(mine, spare)}) could not be saved to {path.name}, and another "
-        f"program has changed that file ({_summary(theirs, path)}).\n\nThe version that you do "
-        "not open will be kept under another name.",
-        (Choice.MY_WORK, Choice.THIS_FILE),
+        "Each has changes that the other lacks.\n\n"
+        f"Version 1 is in {first.path}: {_summary(first)}.\n\n"
+        f"Version 2 is in {second.path}: {_summary(second)}.\n\n"
+        "The other will be kept under another name. What either excludes stays excluded.",
+        (Choice.FIRST_VERSION, Choice.SECOND_VERSION),
     )
 
 
-def _summary(session: Session, path: Path) -> str:
-    checked = [segment.checked for tier in session.annotation.tiers for segment in tier.segments]
-    return f"{sum(checked):,} of {len(checked):,} segments checked, saved on {saved_on(path)}"
+def _summary(copy: Copy) -> str:
+    checked = [segment.checked for segment in copy.session.annotation.speech_to_check()]
+    return f"{sum(checked):,} of {len(checked):,} segments checked, saved on {saved_on(copy.path)}"
 
 
 def saved_on(path: Path) -> str:

@@ -1,33 +1,43 @@
 """Writing a track per speaker."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from annotator.audio.recording import Recording
 from annotator.audio.source import Samples
-from annotator.errors import AnnotatorError
+from annotator.diarization.merge import naming_rule
 from annotator.formats import tracks
-from annotator.formats.raw_annotation import RawAnnotation
-from annotator.formats.session_file import read_session
 from annotator.formats.tier_mapping.layout import Layout
+from annotator.measures.fit import require_fitting
 from annotator.model import spans
-from annotator.model.annotation import Annotation, Kind
+from annotator.model.annotation import Kind
+from annotator.model.exclusion import Redacted
 from annotator.model.session import Session
 from annotator.model.settings import DiarizationSettings, Files, Scheme
 from annotator.model.spans import Spans
 from annotator.processes import THREADS
 from annotator.progress import Progress, part, silent
+from annotator.safe_write import make_folder, replacing
 from annotator.separation.excerpt import RATE_HZ
 from annotator.separation.separator import Separator, stream
-from annotator.storage.identity import describe, same_recording, session_file_for
-from annotator.storage.locate import corrected_session
-from annotator.workflow.diarize import automatic_session
-from annotator.workflow.importing import require_fit
-from annotator.workflow.opening import Annotated, open_annotated, open_checked, require_spatial
+from annotator.storage.identity import stored_order
+from annotator.storage.locate import locate
+from annotator.storage.results import exposed_tracks
+from annotator.storage.work import Work
+from annotator.workflow.diarize import automatic_session, used_note
+from annotator.workflow.opening import (
+    Annotated,
+    Snapshot,
+    open_annotated,
+    open_located,
+    require_spatial,
+    snapshot,
+    unchanged,
+)
 
 STEP = "Separating the voices"
 FADE_S = 0.01
@@ -37,7 +47,6 @@ FADE_S = 0.01
 class Separated:
     paths: tuple[Path, ...]
     """A track for each of the annotation's speakers."""
-    annotation: Annotation
     warnings: tuple[str, ...]
 
 
@@ -53,83 +62,133 @@ def separate_to_folder(
     scheme: Scheme = Scheme.AUTO,
     progress: Progress = silent,
 ) -> Separated:
-    """Separate by `annotation`, or else by a stored session, or else by diarizing first."""
+    """Separate by `annotation`, or else by the recording's work, or else by diarizing first."""
     settings = settings or DiarizationSettings()
-    warnings, opening = [], part(progress, 0, 0.05)
-    if annotation is None and (corrected := corrected_session(paths, out)):
-        annotation = corrected.session
-        warnings.append(corrected.note)
-    elif annotation is None and settings == DiarizationSettings() and not channels:
-        annotation = _diarized_earlier(paths, out)
-        warnings += annotation.doubts if annotation else ()
     if annotation is None:
-        recording, check = open_checked(paths, files=files, channels=channels, progress=opening)
-        require_spatial(check)
-        session = automatic_session(recording, settings, progress=part(progress, 0.05, 0.5))
-        guide, progress = session.annotation, part(progress, 0.5, 1)
-        warnings += session.doubts
+        shown, done = _own_annotation(paths, out, settings, files, channels, progress)
     else:
-        opened = open_annotated(
-            paths, annotation, layout=layout, files=files, channels=channels, progress=opening
+        done = 0.05
+        shown = open_annotated(
+            paths,
+            annotation,
+            out,
+            layout=layout,
+            files=files,
+            channels=channels,
+            progress=part(progress, 0, done),
         )
-        recording, check, guide = opened.recording, opened.check, opened.annotation
-        require_spatial(check)
-        require_fit(RawAnnotation.of(guide), recording.duration_s)
-        progress = part(progress, 0.05, 1)
-        warnings += opened.warnings
-        if settings.count:
-            warnings.append("The speakers are the annotation's, not those that were asked for.")
-    written = export_tracks(recording, guide, out, scheme=scheme, progress=progress)
-    return Separated(tuple(written), guide, (*map(str, check.issues), *warnings))
+        require_spatial(shown.opened.check)
+        doubts = require_fitting(shown.opened.recording, shown.annotation, session=shown.session)
+        shown = replace(shown, notes=(*shown.notes, *doubts))
+    opened, warnings = shown.opened, [*shown.opened.warnings, *shown.notes]
+    if settings.count and not (shown.session and shown.session.settings == settings):
+        warnings.append("The speakers are the annotation's, not those that were asked for.")
+    separated = export_tracks(
+        opened.recording,
+        shown.annotation,
+        opened.work,
+        out,
+        scheme=scheme,
+        progress=part(progress, done, 1),
+    )
+    return replace(separated, warnings=(*warnings, *separated.warnings))
 
 
-def _diarized_earlier(paths: Sequence[Path], out: Path) -> Session | None:
-    """What `diarize` left in the folder, so that the tracks have its speakers' names."""
-    with suppress(AnnotatorError):
-        session = read_session(session_file_for(paths, out))
-        if session.annotation.speakers and same_recording(session, paths):
-            return session
+def _own_annotation(
+    paths: Sequence[Path],
+    out: Path,
+    settings: DiarizationSettings,
+    files: Files | None,
+    channels: Sequence[int] | None,
+    progress: Progress,
+) -> tuple[Snapshot, float]:
+    """Return the recording's stored or new annotation, and the share of the job that this took."""
+    work = locate(paths, out, progress=part(progress, 0, 0.02))
+    session, done = None, 0.05
+    if corrected := work.corrected():
+        session = corrected.session
+    elif settings == DiarizationSettings() and not channels:
+        session = _diarized_earlier(work, out)
+    opened = open_located(
+        paths, work, session, files=files, channels=channels, progress=part(progress, 0.02, done)
+    )
+    require_spatial(opened.check)
+    if session is None:
+        done = 0.5
+        session = automatic_session(opened.recording, settings, progress=part(progress, 0.05, done))
+    shown = snapshot(opened, session.annotation, session)
+    notes = [used_note(corrected)] if corrected else [*session.doubts]
+    if not all(tier.is_identified for tier in session.annotation.speakers):
+        notes.append(naming_rule(session))
+    return replace(shown, notes=(*filter(None, notes), *shown.notes)), done
+
+
+def _diarized_earlier(work: Work, out: Path) -> Session | None:
+    """Return what `diarize` left in the folder, so that the tracks have its speakers' names."""
+    for copy in work.copies:
+        session = copy.session
+        in_order = stored_order(session.files, work.files) == [*range(len(work.files))]
+        if copy.path.parent == out.resolve() and in_order and not session.corrected:
+            return session if session.annotation.speakers else None
     return None
 
 
 def export_tracks(
     recording: Recording,
-    annotation: Annotation,
+    annotation: Redacted,
+    work: Work,
     out: Path,
     *,
     scheme: Scheme = Scheme.AUTO,
     progress: Progress = silent,
-) -> list[Path]:
-    """Write STEM.SPEAKER.wav for each speaker, silent in excluded ranges, and return the paths."""
-    voices = Separator(recording, annotation, scheme=scheme)
+) -> Separated:
+    """Write STEM.SPEAKER.wav for each speaker, silent in excluded ranges. Older ones go."""
+    separator = Separator(recording, annotation, scheme=scheme)
     paths = tracks.track_paths(out, recording.stem, [tier.name for tier in annotation.speakers])
-    fingerprint = describe(recording.paths[0]).fingerprint
-    tracks.require_replaceable(paths, recording.paths, fingerprint)
-    excluded = annotation.time_of(Kind.EXCLUDED)
+    make_folder(out)
+    tracks.require_replaceable(paths, recording.paths, work.fingerprints)
+    earlier = {
+        *tracks.earlier_tracks(out, [f"{stem}." for stem in work.stems], work.fingerprints),
+        *exposed_tracks(annotation, work, out, [""]),
+    }
+    # A track whose name only changes case is the same file on Windows and macOS.
+    outdated = sorted(p for p in earlier if not any(map(p.samefile, filter(Path.exists, paths))))
     length = round(recording.duration_s * RATE_HZ)
     progress(0, STEP)
-    with closing(stream(voices, workers=THREADS)) as pieces:
-        finished = _finished(pieces, excluded, length, progress)
+    with (
+        replacing() as files,
+        unchanged(recording),
+        closing(stream(separator, workers=THREADS)) as pieces,
+    ):
+        for path in outdated:
+            files.remove(path)
+        silenced = _silenced(pieces, annotation.time_of(Kind.EXCLUDED), length, progress)
         tracks.write_tracks(
-            paths, finished, rate_hz=RATE_HZ, length=length, fingerprint=fingerprint
+            paths,
+            silenced,
+            files,
+            rate_hz=RATE_HZ,
+            length=length,
+            fingerprint=recording.fingerprint,
         )
-    return paths
+    notes = [f"The earlier track {path.name} was removed." for path in outdated]
+    return Separated(tuple(paths), tuple(notes))
 
 
-def _finished(
+def _silenced(
     pieces: Iterable[Samples], excluded: Spans, length: int, progress: Progress
 ) -> Iterator[Samples]:
     done = 0
     for piece in pieces:
         if len(excluded):
-            piece *= _outside(excluded, (done + np.arange(piece.shape[1])) / RATE_HZ)
+            piece *= _gain(excluded, (done + np.arange(piece.shape[1])) / RATE_HZ)
         yield piece
         done += piece.shape[1]
         progress(done / length, STEP)
 
 
-def _outside(excluded: Spans, times_s: np.ndarray) -> np.ndarray:
-    """A gain that is 0 throughout the spans, and fades to 1 beside them."""
+def _gain(excluded: Spans, times_s: np.ndarray) -> np.ndarray:
+    """Return a gain that is 0 throughout the spans, and fades to 1 beside them."""
     edges_s = excluded.ravel()
     nearest_s = edges_s[np.searchsorted((edges_s[:-1] + edges_s[1:]) / 2, times_s)]
     return np.minimum(np.abs(times_s - nearest_s) / FADE_S, 1) * ~spans.contains(excluded, times_s)

@@ -15,12 +15,13 @@ from pathlib import Path
 
 from batch_scaling import batch
 
-from annotator.formats.session_file import read_session, write_session
+from annotator.formats.session_file import StoredSession, encode_session
+from annotator.storage.identity import describe
+from annotator.storage.locate import read_copy
 from annotator.study.cache import RECEIPT, read_receipt, stamps_of, write_record
 from annotator.study.discovery import find_study
 from annotator.study.scan import survey
 from annotator.study.settings import StudySettings
-from annotator.workflow.open_session import relinked
 
 
 def make_study(recording, count, folder):
@@ -40,8 +41,10 @@ def copy_results(model, entry):
     entry.out.mkdir(parents=True)
     for name in receipt.written:
         os.link(model.out / name, entry.out / name)
-    session = relinked(read_session(model.result("session.json")), entry.paths)
-    write_session(session, entry.result("session.json"))
+    source, target = model.result("session.json"), entry.result("session.json")
+    copy = read_copy(source, source)
+    session = replace(copy.session, files=(describe(entry.paths[0], copy.session.files[0].sound),))
+    target.write_bytes(encode_session(StoredSession(session, copy.ancestry, copy.exports), target))
     write_record(replace(receipt, stamps=stamps_of(entry, StudySettings())), entry.result(RECEIPT))
 
 

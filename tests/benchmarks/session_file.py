@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from annotator.formats.session_file import read_session, write_session
+from annotator.formats.session_file import StoredSession, encode_session, read_session
 from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.session import Diarization, RecordingFile, Session
+from annotator.safe_write import write_bytes
 from annotator.storage.autosave import Autosave
-from annotator.storage.paths import places_of
 from annotator.storage.store import Store
 
 
@@ -31,6 +31,10 @@ def diarized(file, count, duration_s):
     return Session(files=(file,), annotation=annotation, diarization=Diarization(annotation, "0"))
 
 
+def write_session(session, path):
+    write_bytes(path, encode_session(StoredSession(session), path))
+
+
 def timed_ms(function, *arguments):
     start = time.perf_counter()
     function(*arguments)
@@ -44,7 +48,7 @@ def measure(count, folder):
     read_ms = statistics.median(timed_ms(read_session, path) for _ in range(3))
 
     reports, delays_ms, stalls_ms = [], [], []
-    autosave = Autosave(Store(places_of(path, folder / "data")), lambda: reports.append(None))
+    autosave = Autosave(Store(path), lambda: reports.append(None))
     for _ in range(21):
         tier = session.annotation.tiers[0]
         shorter = session.annotation.with_tier(0, replace(tier, segments=tier.segments[1:]))

@@ -7,10 +7,10 @@ import soundfile
 
 from annotator.cli.main import run
 from annotator.formats.annotations import read_annotation, write_annotation
-from annotator.formats.session_file import write_session
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
 from annotator.model.exclusion import redact
 from annotator.model.session import Diarization, RecordingFile, Session
+from tests.sessions import write_session
 
 THERAPIST = Tier("Therapist", segments=(Segment(0.0, 4.0),))
 CLIENT = Tier("Client", segments=(Segment(5.0, 9.0),))

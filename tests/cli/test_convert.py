@@ -11,11 +11,11 @@ from annotator.formats.annotations import (
     write_annotation,
 )
 from annotator.formats.raw_annotation import RawAnnotation, RawTier
-from annotator.formats.session_file import write_session
 from annotator.formats.textgrid import textgrid_text
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
 from annotator.model.session import RecordingFile, Session
 from annotator.workflow.convert import convert
+from tests.sessions import write_session
 
 MANUAL = Annotation(
     10.0,

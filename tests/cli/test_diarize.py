@@ -9,10 +9,10 @@ import soundfile
 import annotator
 from annotator.cli.main import run
 from annotator.formats.annotations import write_annotation
-from annotator.formats.session_file import write_session
 from annotator.model.edits import segments
 from annotator.workflow import diarize as diarized_files
 from tests.diarization.talks import RATE, demo
+from tests.sessions import write_session
 
 
 @pytest.fixture
@@ -89,10 +89,20 @@ def test_diarizing_again_keeps_to_the_sessions_channels(wav, monkeypatch):
     assert detect.call_args.args[0].channels == (1, 0)
 
 
-def test_a_textgrid_corrected_in_praat_is_never_replaced(wav, capsys):
+def test_a_textgrid_corrected_in_praat_is_taken_in_and_stays(wav, capsys):
     textgrid = wav.parent / "out/talk.TextGrid"
-    session = annotator.diarize(wav, textgrid.parent)
-    write_annotation(without_first_segment(session).annotation, textgrid)
+    corrected = without_first_segment(annotator.diarize(wav, textgrid.parent)).annotation
+    write_annotation(corrected, textgrid)
+    before = textgrid.read_bytes()
+    assert diarize(wav) == 0
+    assert "talk.TextGrid holds corrections" in capsys.readouterr().err
+    assert textgrid.read_bytes() == before
+    assert annotator.read_session(wav.parent / "out/talk.session.json").annotation == corrected
+
+
+def test_someones_own_textgrid_is_never_replaced(wav, capsys):
+    textgrid = wav.parent / "out/talk.TextGrid"
+    write_annotation(without_first_segment(annotator.diarize(wav)).annotation, textgrid)
     before = textgrid.read_bytes()
     assert diarize(wav) == 1
     assert "corrections" in capsys.readouterr().err

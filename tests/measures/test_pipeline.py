@@ -13,7 +13,6 @@ from annotator.cli.main import run
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats.annotations import write_annotation
 from annotator.formats.feature_tables import write_tables
-from annotator.formats.session_file import write_session
 from annotator.formats.table_files import write_csv
 from annotator.formats.times import read_range
 from annotator.measures.pipeline import measure
@@ -27,6 +26,7 @@ from annotator.model.session import Diarization
 from annotator.safe_write import replacing
 from annotator.workflow.opening import new_session
 from tests.measures.synthetic import hold, measured, recorded, tier
+from tests.sessions import write_session
 
 
 def read(path):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from annotator.errors import AnnotatorError
 from annotator.model import spans
-from annotator.model.annotation import Annotation, Kind, Segment, Tier
+from annotator.model.annotation import Annotation, Kind, Origin, Segment, Tier, Word
 from annotator.model.edits import lanes, segments
 from annotator.model.edits.segments import Edge
 from annotator.model.history import History
@@ -53,7 +53,9 @@ def test_a_boundary_stops_at_a_neighbour_and_a_shared_one_moves_for_both():
 
 def test_reassigning_joins_what_overlaps_and_keeps_both_texts():
     result = segments.reassign(START, [(1, 0)], 0)
-    assert result.tiers[0].segments[0] == Segment(1, 4, "so yes", checked=True)
+    assert result.tiers[0].segments[0] == Segment(
+        1, 4, "so yes", checked=True, origin=Origin.PERSON
+    )
     assert result.tiers[1].rejected == ((2.5, 4),)
 
 
@@ -67,7 +69,7 @@ def test_split_then_merge_gives_the_time_and_text_back():
     split = segments.split(START, 0, 2)
     assert [segment.text for segment in split.tiers[0].segments] == ["so", "", ""]
     merged = segments.merge(split, [(0, 0), (0, 1)])
-    assert merged.tiers[0].segments[0] == Segment(1, 3, "so", checked=True)
+    assert merged.tiers[0].segments[0] == Segment(1, 3, "so", checked=True, origin=Origin.PERSON)
 
 
 def test_a_code_displaces_other_codes_and_extends_its_own():
@@ -89,12 +91,36 @@ def test_swapping_carries_everything_after_the_time():
     assert b.spans.tolist() == [[2.5, 4], [7, 8]]
     assert (a.rejected, a.too_short) == ((), ())
     assert (b.rejected, b.too_short) == (START.tiers[0].rejected, START.tiers[0].too_short)
-    assert [segment.checked for segment in a.segments] == [False, True, False]
 
 
-def test_a_swap_checks_the_sure_segments_and_leaves_the_doubtful_for_review():
+@pytest.mark.parametrize("from_s", [0, 2, 7])
+def test_nobody_has_listened_to_what_a_swap_or_merge_moves(from_s):
+    assert lanes.swap_speakers(START, 0, 1, from_s).checked_fraction == 0
+    assert lanes.merge_speakers(START, 0, 1).checked_fraction == 0
+
+
+def test_a_swap_locks_the_sure_segments_and_leaves_the_doubtful_automatic():
     _, b = lanes.swap_speakers(START, 0, 1, 0).tiers
-    assert [(each.confidence, each.checked) for each in b.segments] == [(0.9, True), (0.4, False)]
+    assert [(each.confidence, each.is_automatic) for each in b.segments] == [
+        (0.9, False),
+        (0.4, True),
+    ]
+
+
+def test_text_is_no_correction_of_timing():
+    written = segments.set_text(START, (0, 1), "well").tiers[0].segments[1]
+    assert written.text == "well" and written.is_automatic
+
+
+def test_words_go_where_they_were_spoken():
+    words = Word(1, 1.5, "so"), Word(2.2, 2.9, "then")
+    timed = START.with_tier(0, Tier("A", segments=(Segment(1, 3, "so then", words=words),)))
+    split = segments.split(timed, 0, 2)
+    assert [(s.text, s.words) for s in split.tiers[0].segments] == [
+        ("so", words[:1]),
+        ("then", words[1:]),
+    ]
+    assert segments.merge(split, [(0, 0), (0, 1)]).tiers[0].segments[0].words == words
 
 
 def test_merging_speakers_carries_everything():
@@ -148,11 +174,12 @@ def test_any_edits_keep_the_conventions(steps):
     annotation = START
     for step in steps:
         before, annotation = annotation, edited(annotation, *step)
+        said = " ".join(s.text for tier in annotation.tiers for s in tier.segments).split()
+        assert len(said) == len({*said}), "text was copied"
         for old, tier in zip(before.tiers, annotation.tiers, strict=True):
             assert np.all(np.diff(np.r_[0, tier.spans.ravel(), 20]) >= 0)
-            sources = before.tiers if step[0] == "swap" else [old]
-            untouched = [segment for source in sources for segment in source.segments]
-            assert all(s.duration_s > 0 and (s.checked or s in untouched) for s in tier.segments)
+            assert all(s.duration_s > 0 for s in tier.segments)
+            assert step[0] == "swap" or all(s.checked or s in old.segments for s in tier.segments)
             assert all(s.start_s < a < b < s.end_s for s in tier.segments for a, b in s.pauses)
             rejected = spans.as_spans(tier.rejected)
             assert not len(spans.intersect(rejected, tier.spans))

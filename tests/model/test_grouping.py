@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.model import spans
-from annotator.model.annotation import Annotation, Segment, Tier
+from annotator.model.annotation import Annotation, Origin, Segment, Tier
 from annotator.model.grouping import regroup
 from annotator.model.session import Diarization, Session
 
@@ -45,8 +45,21 @@ def test_nothing_is_bridged_across_or_into_a_persons_decision():
 
 @quick
 @given(edges, seconds, seconds)
+def test_text_neither_holds_the_timing_nor_is_lost_or_copied(found, pause_s, segment_s):
+    texts = [f"word{number}" for number in range(len(found))]
+    session = session_of(*map(Segment, *found.T.tolist(), texts, [0.9] * len(found)))
+    plain = session_of(*(Segment(*span, confidence=0.9) for span in found.tolist()))
+    assert times(grouped(session, pause_s, 0)) == times(grouped(plain, pause_s, 0))
+    for result in (changed := grouped(session, pause_s, segment_s)), grouped(changed, 0, 0):
+        assert " ".join(s.text for s in result.annotation.tiers[0].segments).split() == texts
+
+
+@quick
+@given(edges, seconds, seconds)
 def test_any_setting_can_be_taken_back(found, pause_s, segment_s):
-    session = session_of(*(Segment(*span, confidence=0.9) for span in found.tolist()))
+    session = session_of(
+        *(Segment(*span, confidence=0.9, origin=Origin.PROGRAM) for span in found.tolist())
+    )
     changed = grouped(session, pause_s, segment_s)
     assert not changed.corrected
     assert all(end - start > segment_s - 1e-6 for start, end in times(changed))

@@ -3,8 +3,9 @@
 import csv
 from dataclasses import replace
 
-from annotator.formats.session_file import read_session, write_session
+from annotator.formats.session_file import read_session
 from annotator.model.annotation import Segment
+from tests.sessions import write_session
 
 
 def rows(out, table):
@@ -15,4 +16,6 @@ def rows(out, table):
 def correct(source, target, text):
     session = read_session(source)
     tier = replace(session.annotation.tiers[0], segments=(Segment(5, 7, text, checked=True),))
-    write_session(replace(session, annotation=session.annotation.with_tier(0, tier)), target)
+    write_session(
+        replace(session, annotation=session.annotation.with_tier(0, tier)), target, after=[source]
+    )

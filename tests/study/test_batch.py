@@ -1,18 +1,24 @@
+from dataclasses import replace
 from statistics import mean
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
+import soundfile
 
 from annotator.cli.main import run
 from annotator.errors import AnnotatorError, Cancelled
+from annotator.formats.session_file import read_session
 from annotator.measures.arousal import INPUTS, Baseline
 from annotator.measures.settings import MeasureSettings
+from annotator.model.edits import lanes
 from annotator.model.settings import DiarizationSettings
 from annotator.study import run as running
 from annotator.study import tables
 from annotator.study.scan import reopen_study
 from annotator.study.settings import StudySettings
+from tests.diarization.talks import RATE, talk
+from tests.sessions import write_format_1, write_session
 from tests.study.results import correct, rows
 
 
@@ -111,9 +117,9 @@ def test_corrections_after_a_run_feed_the_next(folder, again, place):
     target = folder / place / "visit.session.json"
     for text in ("first thoughts", "second thoughts"):
         correct(folder / "out" / "loud" / "visit.session.json", target, text)
-        content = target.read_bytes()
+        saved = read_session(target)
         assert again() == ["loud/visit"]
-        assert target.read_bytes() == content
+        assert read_session(target) == saved
         own = [row for row in rows(folder / "out", "segments") if row["recording"] == "loud/visit"]
         assert [row["label"] for row in own if row["speaker"] == "client"] == [text]
         assert rows(folder / "out", "recordings")[1]["status"] == "partly checked"
@@ -199,3 +205,58 @@ def test_other_settings_than_last_time_are_pointed_out(folder, again, capsys):
 def test_a_copy_of_a_study_reopens_with_its_own_files(folder):
     study, _ = reopen_study(folder / "out")
     assert (study.folder, study.manifest) == (folder, folder / "manifest.csv")
+
+
+def test_no_study_tables_stay_when_every_recording_fails(folder, again):
+    for path in (*folder.glob("*/visit.wav"), folder / "שיחה.flac"):
+        path.write_text("no audio")
+    assert again() == []
+    left = {path.name for path in (folder / "out").rglob("*") if path.suffix in (".csv", ".xlsx")}
+    assert left == {"study.recordings.csv"}
+
+
+@pytest.fixture
+def at_a_table(tmp_path):
+    """A study in which the person on the left speaks first, then second, then as one of three."""
+    seats = [[0, 5], [5, 0], [2, 2]]
+    for name, turns in ("a", [0, 1]), ("b", [1, 0]), ("couple", [0, 1, 2]):
+        samples, _ = talk(seats[: len(turns)], turns * 6)
+        soundfile.write(tmp_path / f"{name}.wav", samples.T, RATE)
+    return tmp_path
+
+
+def named(folder):
+    return {r["recording"]: (r["speakers"], r["roles"]) for r in rows(folder / "out", "recordings")}
+
+
+def test_a_study_names_speakers_only_on_evidence(at_a_table, capsys):
+    folder = at_a_table
+    batch = ["batch", str(folder), "--out", str(folder / "out"), "--speakers", "client,therapist"]
+    assert run(batch, None) == 0
+    neutral, three = "Speaker 1; Speaker 2", ("Speaker 1; Speaker 2; Speaker 3", "unconfirmed")
+    assert named(folder) == {**dict.fromkeys("ab", (neutral, "unconfirmed")), "couple": three}
+    assert "who is who in 3 of the recordings" in capsys.readouterr().err
+
+    (folder / "manifest.csv").write_text("file,First speaker\na,Client\nb,\ncouple,client\n")
+    session = read_session(path := folder / "out/b.session.json")
+    write_session(
+        replace(session, annotation=lanes.rename(session.annotation, {1: "client"})), path
+    )
+    assert run(batch, None) == 0
+    given = {"a": ("client; therapist", "given"), "b": ("therapist; client", "given")}
+    assert named(folder) == given | {"couple": three}
+
+
+def test_diarize_says_which_rule_named_the_speakers(at_a_table, first_run, capsys):
+    rules = {at_a_table / "a.wav": "who speaks first", first_run[0] / "loud/visit.wav": "channels"}
+    for path, rule in rules.items():
+        assert run(["diarize", str(path), "--out", str(at_a_table), "--speakers", "x,y"], None) == 0
+        assert rule in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_names_by_microphone_in_a_format_1_session_are_kept(folder, again):
+    correct(path := folder / "out/loud/visit.session.json", path, "kept")
+    write_format_1(read_session(path), path)
+    assert not any(tier.is_identified for tier in read_session(path).annotation.speakers)
+    again()
+    assert named(folder)["loud/visit"] == ("client; therapist", "given")

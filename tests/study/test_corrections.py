@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 
 from annotator.formats.annotations import read_annotation, write_annotation
-from annotator.formats.session_file import read_session, write_session
+from annotator.formats.session_file import read_session
 from annotator.model.annotation import Segment
 from annotator.model.edits import lanes
-from annotator.storage.elsewhere import remember
-from annotator.storage.locate import corrected_session
-from annotator.storage.paths import RESULTS, user_data_folder
+from annotator.storage.locate import locate
+from annotator.storage.paths import RESULTS
+from tests.sessions import write_session
 from tests.study.results import correct, rows
 
 
@@ -30,37 +30,33 @@ def warnings(folder, recording="loud/visit"):
     return next(row["warnings"] for row in listed if row["recording"] == recording)
 
 
-def label_in_praat(grid, text):
+def label_in_praat(grid, text, earlier_s=0):
     annotation = read_annotation(grid)
     first, *others = annotation.tiers[0].segments
     tier = replace(
-        annotation.tiers[0], segments=(Segment(first.start_s, first.end_s, text), *others)
+        annotation.tiers[0],
+        segments=(Segment(first.start_s - earlier_s, first.end_s, text), *others),
     )
     write_annotation(annotation.with_tier(0, tier), grid)
 
 
-def save_in_the_window(session, path):
-    write_session(session, path)
-    remember(session.files[0], path, user_data_folder())
-
-
-def test_edits_in_praat_feed_the_tables_and_check_only_what_changed(folder, again, stored):
-    before = spoken(folder)
-    for text in ("first", "second"):
-        label_in_praat(stored.with_name("visit.TextGrid"), text)
+def test_edits_in_praat_feed_the_tables_and_check_only_times_that_changed(folder, again, stored):
+    before, grid = spoken(folder), stored.with_name("visit.TextGrid")
+    for text, by_s, checked in ("first", 0, "0"), ("second", 0.05, "1"):
+        label_in_praat(grid, text, by_s)
         assert again() == ["loud/visit"]
-        assert [row for row in spoken(folder) if row not in before] == [("client", text, "1")]
+        assert [row for row in spoken(folder) if row not in before] == [("client", text, checked)]
         assert len(spoken(folder)) == len(before) and again() == []
     assert "in 1 of 3 recordings" in (folder / "out/study.methods.txt").read_text(encoding="utf-8")
 
 
-def test_a_textgrid_is_set_aside_where_the_session_was_corrected_too(folder, again, stored):
+def test_corrections_in_both_praat_and_the_window_wait_for_a_choice(folder, again, stored):
     label_in_praat(stored.with_name("visit.TextGrid"), "in Praat")
     correct(stored, stored, "in the window")
     again()
-    assert ("client", "in the window", "1") in spoken(folder)
-    (aside,) = stored.parent.glob("visit.earlier-*.TextGrid")
-    assert "in Praat" in aside.read_text(encoding="utf-8") and aside.name in warnings(folder)
+    assert "hold different corrections" in warnings(folder) and not spoken(folder)
+    assert not stored.with_name("visit.segments.csv").exists()
+    assert "in Praat" in stored.with_name("visit.TextGrid").read_text(encoding="utf-8")
 
 
 def test_an_unreadable_textgrid_is_left_alone(folder, again, stored):
@@ -90,20 +86,18 @@ def test_corrections_follow_a_renamed_recording(folder, again, stored, old, new,
 
 def test_corrections_are_found_after_the_whole_project_has_moved(folder, stored, tmp_path):
     correct(stored, stored, "kept")
-    save_in_the_window(read_session(stored), stored)
     moved = folder.rename(tmp_path / "moved")
-    assert corrected_session([moved / "loud/visit.wav"]).file == moved / "out/loud" / stored.name
+    assert locate([moved / "loud/visit.wav"]).corrected().path == moved / "out/loud" / stored.name
 
 
 def test_corrections_in_a_studys_own_results_are_found_on_any_computer(folder, stored):
     correct(stored, stored, "kept")
     shutil.move(folder / "out", folder / RESULTS)
-    assert corrected_session([folder / "loud/visit.wav"]).file.is_relative_to(folder / RESULTS)
+    assert locate([folder / "loud/visit.wav"]).corrected().path.is_relative_to(folder / RESULTS)
 
 
 def test_work_saved_elsewhere_is_used_and_named(folder, again, stored):
     correct(stored, elsewhere := folder.parent / "mine.session.json", "kept")
-    save_in_the_window(read_session(elsewhere), elsewhere)
     again()
     assert ("client", "kept", "1") in spoken(folder) and str(elsewhere) in warnings(folder)
 
@@ -114,7 +108,6 @@ def test_a_second_coders_work_stays_out(folder, again, stored, name):
     session = read_session(stored)
     write_session(session if "copy" in name else lanes.emptied(session), path)
     correct(path, path, "second coder")
-    save_in_the_window(read_session(path), path.resolve())
     again()
     assert spoken(folder) == before
 
@@ -144,13 +137,13 @@ def test_work_follows_a_recording_that_is_renamed_and_renamed_back(folder, again
     label_in_praat(stored.with_name("visit.TextGrid"), "first")
     old.rename(new)
     again()
-    assert ("client", "first", "1") in spoken(folder, "loud/new") and again() == []
+    assert ("client", "first", "0") in spoken(folder, "loud/new") and again() == []
     label_in_praat(stored.with_name("new.TextGrid"), "second")
     again()
-    assert "also change earlier corrections" in warnings(folder, "loud/new")
+    assert not list(stored.parent.glob("visit.*.csv"))
     new.rename(old)
     again()
-    assert ("client", "second", "1") in spoken(folder)
+    assert ("client", "second", "0") in spoken(folder)
 
 
 def test_corrections_among_the_results_are_not_lost_to_another_grouping(folder, again, stored):
@@ -173,7 +166,7 @@ def test_recordings_that_exchange_names_are_noticed_whatever_their_times(folder,
     again()
     exchange(loud, quiet)
     again()
-    assert "Rename that session after its recording" in warnings(folder)
+    assert "rename that session after its recording" in warnings(folder)
     assert ("client", "kept", "1") in spoken(folder, "quiet/visit")
     again()
     assert {checked for _, _, checked in spoken(folder)} == {"0"}
@@ -187,14 +180,14 @@ def test_exchanging_two_tiers_names_in_praat_checks_nothing(folder, again, store
     assert spoken(folder) == [(other[name], label, "0") for name, label, _ in before]
 
 
-def test_putting_the_first_textgrid_back_undoes_an_edit(folder, again, stored):
+def test_an_earlier_export_that_comes_back_undoes_nothing(folder, again, stored):
     grid = stored.with_name("visit.TextGrid")
     original = grid.read_bytes()
-    label_in_praat(grid, "regretted")
+    label_in_praat(grid, "kept")
     again()
     grid.write_bytes(original)
     again()
-    assert {label for _, label, _ in spoken(folder)} == {""}
+    assert ("client", "kept", "0") in spoken(folder) and "kept" in grid.read_text("utf-8")
 
 
 def test_two_corrected_recordings_that_exchange_names_wait_for_their_sessions(
@@ -207,6 +200,8 @@ def test_two_corrected_recordings_that_exchange_names_wait_for_their_sessions(
     exchange(folder / "loud/visit.wav", folder / "quiet/visit.wav")
     assert again() == []
     exchange(stored, other)
+    assert again() == [] and "visit.TextGrid hold different corrections" in warnings(folder)
+    exchange(*(path.with_name("visit.TextGrid") for path in (stored, other)))
     again()
     assert ("client", "was quiet", "1") in spoken(folder)
     assert ("client", "was loud", "1") in spoken(folder, "quiet/visit")

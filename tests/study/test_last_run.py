@@ -1,9 +1,9 @@
-"""What version 0.1 stored about a study still opens."""
+"""What earlier versions stored about a study still opens."""
 
 import json
 
-from annotator.storage.identity import describe
-from annotator.storage.locate import files_elsewhere
+from annotator.storage.identity import identify
+from annotator.storage.locate import locate
 from annotator.storage.paths import user_data_folder
 from annotator.study.scan import reopen_study
 
@@ -19,8 +19,8 @@ def test_a_run_with_absolute_paths_reopens(folder):
 
 
 def test_a_note_with_one_absolute_path_is_followed(folder):
-    file, session = describe(folder / "loud/visit.wav"), folder / "out/loud/visit.session.json"
+    file, session = identify(folder / "loud/visit.wav"), folder / "out/loud/visit.session.json"
     note = user_data_folder() / "last-saved" / f"{file.fingerprint}-{file.size_bytes}.txt"
-    note.parent.mkdir(parents=True)
+    note.parent.mkdir(parents=True, exist_ok=True)
     note.write_text(str(session))
-    assert files_elsewhere(file.path) == [session]
+    assert [copy.path for copy in locate([file.path]).copies] == [session]

@@ -1,6 +1,6 @@
 """Edits of whole lanes: speakers, and the tiers of codes, notes and excluded time."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -34,6 +34,19 @@ def with_lane(annotation: Annotation, kind: Kind, name: str) -> tuple[Annotation
         if kind is not Kind.CODES or annotation.tiers[lane].name == name:
             return annotation, lane
     return replace(annotation, tiers=(*annotation.tiers, Tier(name, kind))), len(annotation.tiers)
+
+
+def with_tiers(annotation: Annotation, tiers: Sequence[Tier], start_s: float) -> Annotation:
+    """Replace the tiers by some from a file. Speakers come first, and the axis holds them all."""
+    if sum(tier.kind is Kind.SPEAKER for tier in tiers) > MAX_SPEAKERS:
+        raise AnnotatorError(f"A session can have at most {MAX_SPEAKERS} speakers.")
+    ends_s = [tier.segments[-1].end_s for tier in tiers if tier.segments]
+    return replace(
+        annotation,
+        tiers=tuple(sorted(tiers, key=lambda tier: tier.kind is not Kind.SPEAKER)),
+        start_s=min(annotation.start_s, start_s),
+        end_s=max([annotation.end_s, *ends_s]),
+    )
 
 
 def add_speaker(annotation: Annotation) -> Annotation:

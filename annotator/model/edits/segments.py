@@ -122,7 +122,7 @@ def merge(annotation: Annotation, picks: Iterable[Pick]) -> Annotation:
 
 def reassign(annotation: Annotation, picks: Iterable[Pick], to_lane: int) -> Annotation:
     """Give the picked speech to another lane. What is there already becomes checked."""
-    speech = [pick for pick in picks if annotation.tiers[pick[0]].kind in SPEECH]
+    speech = [pick for pick in dict.fromkeys(picks) if annotation.tiers[pick[0]].kind in SPEECH]
     annotation = check(annotation, [pick for pick in speech if pick[0] == to_lane])
     moving = [pick for pick in speech if pick[0] != to_lane]
     segments = [annotation.tiers[lane].segments[index] for lane, index in moving]

@@ -10,10 +10,9 @@ import soundfile
 from annotator.errors import Cancelled
 from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.session import Session
-from annotator.storage import paths as places
-from annotator.storage.identity import describe
-from annotator.storage.paths import user_data_folder
-from annotator.workflow.open_session import open_work
+from annotator.storage import paths as storage_paths
+from annotator.storage.identity import identify
+from annotator.workflow.open_session import open_session
 
 
 class Desk:
@@ -21,7 +20,7 @@ class Desk:
 
     def __init__(self, root):
         self.root = root
-        self.data_folder = user_data_folder()
+        self.data_folder = root / "data"
         self.unwritable = []
         self.stores = []
         self.questions = []
@@ -33,9 +32,9 @@ class Desk:
         soundfile.write(path, noise, 8000)
         return path
 
-    def open(self, *paths, answers=(), blind=False):
+    def open(self, *paths, answers=(), **options):
         self._answers = list(answers)
-        opening = open_work(paths, data_folder=self.data_folder, user=self, blind=blind)
+        opening = open_session(paths, user=self, **options)
         self.stores.append(opening.store)
         assert not self._answers, "a question was not asked"
         return opening
@@ -43,7 +42,7 @@ class Desk:
     def edit(self, opening, text):
         """The opened session with one segment that says `text`."""
         session = opening.session or Session(
-            files=tuple(map(describe, opening.paths)), annotation=Annotation(2.0)
+            files=tuple(map(identify, opening.paths)), annotation=Annotation(2.0)
         )
         tier = Tier("Client", segments=(Segment(0.5, 1.0, text, checked=True),))
         return replace(session, annotation=replace(session.annotation, tiers=(tier,)))
@@ -82,8 +81,8 @@ class Desk:
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
     """Folders in `desk.unwritable` act as a full disk, which takes half of what is written."""
-    monkeypatch.setattr(places, "user_data_path", lambda *_, **__: tmp_path / "data")
     desk = Desk(tmp_path)
+    monkeypatch.setattr(storage_paths, "user_data_path", lambda *_, **__: desk.data_folder)
     write_bytes = Path.write_bytes
 
     def write_if_room(path, content):

@@ -1,12 +1,12 @@
 import pytest
 
 from annotator.errors import AnnotatorError
-from annotator.formats.session_file import write_session
-from annotator.model.annotation import Annotation
+from annotator.model.annotation import Annotation, Tier
 from annotator.model.session import Session
 from annotator.storage.identity import describe
 from annotator.study.discovery import find_study
 from tests.audio.sounds import dialogue, encode
+from tests.sessions import write_session
 
 
 def touch(folder, *names):
@@ -23,7 +23,13 @@ def found(folder):
 
 
 def save_session(path, *files):
-    write_session(Session(files=tuple(map(describe, files)), annotation=Annotation(1.0)), path)
+    write_session(
+        Session(
+            files=tuple(describe(file, "") for file in files),
+            annotation=Annotation(1.0, (Tier("A"),)),
+        ),
+        path,
+    )
 
 
 def test_finds_recordings_in_natural_order(tmp_path):

@@ -1,4 +1,3 @@
-import os
 import queue
 import random
 import subprocess
@@ -11,16 +10,13 @@ from pathlib import Path
 import pytest
 
 from annotator.errors import AnnotatorError
-from annotator.formats.session_file import write_session
-from annotator.model.annotation import Annotation
+from annotator.formats.session_file import read_session
+from annotator.model.annotation import Annotation, Kind
 from annotator.storage import autosave
 from annotator.storage.autosave import Autosave
-from annotator.storage.identity import kept_file_for
-from annotator.storage.locate import files_elsewhere
-from annotator.storage.paths import places_of
-from annotator.storage.store import save_elsewhere
-from annotator.workflow.open_session import open_work
+from annotator.storage.locate import locate
 from annotator.workflow.questions import Choice
+from tests.sessions import excluding, write_format_1, write_session
 
 
 def test_no_file_appears_before_there_is_something_to_keep(desk, wav):
@@ -35,16 +31,16 @@ def test_on_a_full_disk_work_goes_to_a_spare_copy_and_comes_back(desk, wav, stor
     assert "No space left" in outcome.problem and outcome.kept_in.is_relative_to(desk.data_folder)
     assert desk.holders("first") == [stored.name] and not list(wav.parent.glob(".*"))
     assert desk.reopen(wav) == desk.reopen(stored) == "second"
-    assert kept_file_for([wav]) == outcome.kept_in
+    assert locate([wav]).corrected().path == outcome.kept_in
     desk.unwritable.clear()
-    assert desk.work(wav, text="third").kept_in == stored == kept_file_for([wav])
+    assert desk.work(wav, text="third").kept_in == stored == locate([wav]).corrected().path
     assert not list((desk.data_folder / "spare").iterdir())
 
 
 def test_autosave_says_when_nothing_can_be_saved_and_resumes_by_itself(desk, wav, monkeypatch):
     monkeypatch.setattr(autosave, "RETRY_S", 0.02)
     opening, outcomes = desk.open(wav), queue.Queue()
-    saver = Autosave(opening.store, lambda: outcomes.put(saver.outcome))
+    saver = Autosave(opening.store, lambda: outcomes.put(saver.result))
     desk.unwritable.append(desk.root)
     saver.keep(desk.edit(opening, "work"))
     assert outcomes.get(timeout=5).kept_in is None
@@ -72,7 +68,7 @@ def test_an_edit_made_just_as_the_idle_wait_ends_is_saved(desk, wav, monkeypatch
 
 
 def test_a_fresh_start_keeps_the_earlier_work_under_another_name(desk, wav, stored):
-    opening = open_work([wav], data_folder=desk.data_folder, user=desk, afresh=True)
+    opening = desk.open(wav, afresh=True)
     opening.store.save(desk.edit(opening, "second"))
     opening.store.close()
     assert opening.session is None and desk.holders("first")[0] in opening.notes[0]
@@ -81,32 +77,33 @@ def test_a_fresh_start_keeps_the_earlier_work_under_another_name(desk, wav, stor
 def test_work_survives_its_folder_being_moved_while_it_is_open(desk, wav, stored):
     opening = desk.open(wav)
     opening.store.close()  # Windows would not move a folder with a held lock
-    os.utime(stored, (1e9, 1e9))
     moved = wav.parent.rename(desk.root / "moved") / wav.name
     assert "was moved" in opening.store.save(desk.edit(opening, "second")).problem
-    assert desk.reopen(moved, answers=[Choice.LATER_WORK]) == "second"
+    assert desk.reopen(moved) == "second"
     assert not wav.parent.exists()
 
 
 @pytest.mark.parametrize(
-    ("way", "winner", "loser"),
-    [(Autosave.keep_mine, "mine", "theirs"), (Autosave.take_theirs, "theirs", "mine")],
+    ("keep_mine", "winner", "loser"),
+    [(True, "mine", "theirs"), (False, "theirs", "mine")],
 )
-def test_another_programs_change_is_never_overwritten(desk, wav, stored, way, winner, loser):
+def test_another_programs_change_is_never_overwritten(desk, wav, stored, keep_mine, winner, loser):
     opening = desk.open(wav)
-    write_session(desk.edit(opening, "theirs"), stored)
+    write_session(excluding(desk.edit(opening, "theirs"), (0.1, 0.2)), stored)
     saver = Autosave(opening.store, lambda: None)
-    saver.keep(desk.edit(opening, "mine"))
+    saver.keep(excluding(desk.edit(opening, "mine"), (1.5, 1.6)))
     assert saver.save_now().changed_outside
     assert desk.holders("theirs") == desk.holders("mine") == [stored.name]
-    aside = way(saver)
+    aside = saver.settle(keep_mine=keep_mine)
     saver.close()
     assert desk.reopen(wav) == winner and desk.holders(loser) == [aside.name]
+    excluded = read_session(stored).annotation.time_of(Kind.EXCLUDED)
+    assert excluded.tolist() == [[0.1, 0.2], [1.5, 1.6]]
 
 
 @pytest.mark.parametrize(
     ("answer", "winner", "loser"),
-    [(Choice.MY_WORK, "mine", "theirs"), (Choice.THIS_FILE, "theirs", "mine")],
+    [(Choice.SECOND_VERSION, "mine", "theirs"), (Choice.FIRST_VERSION, "theirs", "mine")],
 )
 def test_two_versions_left_unsettled_are_offered_later(desk, wav, stored, answer, winner, loser):
     opening = desk.open(wav)
@@ -121,17 +118,23 @@ def test_two_versions_left_unsettled_are_offered_later(desk, wav, stored, answer
 def test_work_saved_elsewhere_is_found_from_the_recording(desk, wav):
     opening = desk.open(wav)
     opening.store.close()
-    places = places_of(desk.root / "documents" / "mine.session.json", desk.data_folder)
-    places.path.parent.mkdir()
-    desk.unwritable.append(places.path.parent)
+    path = desk.root / "documents" / "mine.session.json"
+    path.parent.mkdir()
+    desk.unwritable.append(path.parent)
     with pytest.raises(AnnotatorError, match="No space"):
-        save_elsewhere(desk.edit(opening, "work"), places)
+        opening.store.save_as(desk.edit(opening, "work"), path)
     assert not desk.holders("work")
     desk.unwritable.clear()
-    save_elsewhere(desk.edit(opening, "work"), places).close()
-    assert desk.work(wav, text="more").kept_in == places.path
-    assert files_elsewhere(wav) == [places.path]
-    assert not files_elsewhere(desk.record("second coder/a.wav"))
+    opening.store.save_as(desk.edit(opening, "work"), path).close()
+    assert desk.work(wav, text="more").kept_in == path == locate([wav]).corrected().path
+    assert not locate([desk.record("second coder/a.wav")]).copies
+
+
+def test_only_looking_at_a_session_changes_no_file(desk, wav, stored):
+    write_format_1(read_session(stored), stored)
+    before, opening = stored.read_bytes(), desk.open(wav)
+    assert not opening.store.save(opening.session).problem
+    assert stored.read_bytes() == before
 
 
 EDIT_UNTIL_KILLED = """
@@ -139,10 +142,12 @@ import itertools, sys, time
 from pathlib import Path
 from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.session import Session
-from annotator.workflow.keeping import autosave, finding
+from annotator.storage import autosave, paths
+from annotator.workflow.open_session import open_session
 
 autosave.REST_S = 0  # so that most kills land inside a save
-opening = finding.open_work([Path(sys.argv[1])], data_folder=Path(sys.argv[2]), user=None)
+paths.user_data_path = lambda *_, **__: Path(sys.argv[2])
+opening = open_session([Path(sys.argv[1])], user=None)
 last = opening.session.annotation.tiers[0].segments[0].text
 rest = tuple(Segment(n + 1.0, n + 1.5) for n in range(3000))
 saver = autosave.Autosave(opening.store, lambda: None)
@@ -162,7 +167,7 @@ def test_killed_while_saving_it_reopens_whole_and_unlocked(desk, wav):
     command = [sys.executable, "-c", EDIT_UNTIL_KILLED, wav, desk.data_folder]
     for _ in range(8):
         with subprocess.Popen(
-            command, stdout=subprocess.PIPE, cwd=Path(__file__).parents[3]
+            command, stdout=subprocess.PIPE, cwd=Path(__file__).parents[2]
         ) as app:
             saved_step = int(app.stdout.readline())
             time.sleep(moments.uniform(0, 0.08))

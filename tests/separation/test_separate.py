@@ -12,14 +12,20 @@ from annotator.cli.main import run
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats import tracks as wav
 from annotator.formats.annotations import write_annotation
-from annotator.formats.session_file import session_path, write_session
+from annotator.formats.session_file import session_path
 from annotator.model.annotation import Kind, Segment, Tier
+from annotator.model.edits import lanes
 from annotator.workflow.opening import new_session
-from annotator.workflow.separate import export_tracks
+from annotator.workflow.separate import separate_to_folder
+from tests.sessions import write_session
 
 
 def separate(*arguments):
     return run(["separate", *map(str, arguments)], open_window=None)
+
+
+def export_tracks(recording, annotation, out, **options):
+    return list(separate_to_folder(recording.paths, out, annotation=annotation, **options).paths)
 
 
 def names_in(folder):
@@ -74,7 +80,7 @@ def test_only_an_earlier_track_is_replaced(scene, tmp_path, monkeypatch, most_wa
     paths = export_tracks(room.recording, room.annotation, tmp_path)
     assert export_tracks(room.recording, room.annotation, tmp_path) == paths
     with pytest.raises(AnnotatorError, match="may be a recording"):
-        wav.require_replaceable(paths, recording=[paths[0]], fingerprint="")
+        wav.require_replaceable(paths, recording=[paths[0]], fingerprints=())
 
     soundfile.write(paths[1], np.full(100, 0.5), 8000)
     before = [path.read_bytes() for path in paths]
@@ -85,7 +91,7 @@ def test_only_an_earlier_track_is_replaced(scene, tmp_path, monkeypatch, most_wa
 
 def test_cancelling_leaves_nothing(scene, tmp_path):
     def cancel(fraction, step):
-        if fraction:
+        if fraction > 0.1:
             raise Cancelled
 
     room = scene()
@@ -123,3 +129,32 @@ def test_names_are_valid_and_distinct_everywhere(speakers, stem):
         assert path.parent == Path("out")
         assert len(path.name.encode()) <= 255
         assert not any(letter in '<>:"/\\|?*' or letter < " " for letter in path.name)
+
+
+def test_tracks_under_a_speakers_former_name_go(scene, tmp_path):
+    room, out = scene(), tmp_path / "out"
+    export_tracks(room.recording, room.annotation, out)
+    soundfile.write(out / "visit.other recorder.wav", np.full(100, 0.5), 8000)
+    export_tracks(room.recording, lanes.rename(room.annotation, {0: "Ann"}), out)
+    assert names_in(out) == ["visit.Ann.wav", "visit.B.wav", "visit.other recorder.wav"]
+
+
+def test_no_audio_has_a_name_until_it_is_complete(scene, tmp_path):
+    room, out, seen = scene(), tmp_path / "out", set()
+    out.mkdir()
+    export_tracks(
+        room.recording, room.annotation, out, progress=lambda *_: seen.update(names_in(out))
+    )
+    assert not seen and len(names_in(out)) == 2
+
+
+def test_a_recording_that_is_replaced_midway_gives_no_tracks(scene, tmp_path):
+    def replace_it(fraction, step):
+        if fraction > 0.1:
+            samples, rate_hz = soundfile.read(tmp_path / "visit.wav")
+            soundfile.write(tmp_path / "visit.wav", samples[::-1], rate_hz)
+
+    room = scene()
+    with pytest.raises(AnnotatorError, match="replaced while it was being read"):
+        export_tracks(room.recording, room.annotation, tmp_path / "out", progress=replace_it)
+    assert names_in(tmp_path / "out") == []

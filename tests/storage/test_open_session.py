@@ -59,7 +59,7 @@ def test_a_recording_moved_without_its_session_brings_the_work_along(desk, wav, 
     (desk.root / "archive").mkdir()
     moved = wav.rename(desk.root / "archive/a.wav")
     opening = desk.open(moved)
-    assert "has moved" in opening.notes[0]
+    assert "brought over" in opening.notes[0]
     assert opening.store.save(opening.session).kept_in == moved.with_name(stored.name)
     assert desk.holders("first") == [stored.name] * 2
 
@@ -108,11 +108,10 @@ def test_a_deleted_session_starts_afresh_without_destroying_its_backup(desk, wav
 
 
 def test_a_newer_session_is_left_alone(desk, wav, stored):
-    newer = stored.read_bytes().replace(b'"version": 1', b'"version": 9')
+    newer = stored.read_bytes().replace(b'"version": 2', b'"version": 9')
     stored.write_bytes(newer)
-    os.utime(stored, (1e9, 1e9))
     desk.work(wav, text="meanwhile", answers=[Choice.START_SEPARATE])
-    assert desk.reopen(wav, answers=[Choice.LATER_WORK]) == "meanwhile"
+    assert desk.reopen(wav, answers=[Choice.START_SEPARATE]) == "meanwhile"
     assert stored.read_bytes() == newer
 
 
