@@ -1,4 +1,4 @@
-"""The first paper's scheme: a spectral mask, an LCMV beamformer and a postfilter.
+"""The Max-Corr paper's scheme: a spectral mask, an LCMV beamformer and a postfilter.
 
 Equation numbers are those of Laufer-Goldshtein, Talmon and Gannot, EURASIP J. Audio Speech Music
 Proc. 2021:5. It needs a microphone for each speaker. The sources are the speakers and, last, the
@@ -10,8 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from annotator.model.spans import Indices
-from annotator.separation.excerpt import Excerpt
-from annotator.separation.filters import apply_filters, loaded
+from annotator.separation.excerpt import Observation, apply_filters, diagonally_loaded
 from annotator.spatial import covariance
 from annotator.spatial.covariance import TINY, Matrices
 from annotator.spatial.stft import Floats, Spectra
@@ -20,16 +19,16 @@ FRAME_SIZE = 2048
 BETA = 0.3
 
 
-def separate(excerpt: Excerpt, microphones: Sequence[int]) -> Spectra:
-    """Each speaker as heard at their microphone, shaped (speakers, wanted frames, bins)."""
-    speaking = excerpt.activity.speaking
+def separate(observation: Observation, microphones: Sequence[int]) -> Spectra:
+    """Return each speaker as heard at their microphone, shaped (speakers, wanted frames, bins)."""
+    speaking = observation.activity.speaking
     probabilities = (speaking / np.maximum(speaking.sum(axis=0), 1)).astype(np.float32)
-    mask = spectral_mask(excerpt.spectra, probabilities)
-    return beamform(excerpt.spectra, mask, microphones)[:, : excerpt.wanted]
+    mask = spectral_mask(observation.spectra, probabilities)
+    return beamform(observation.spectra, mask, microphones)[:, : observation.wanted]
 
 
 def spectral_mask(spectra: Spectra, probabilities: Floats) -> Indices:
-    """The source that dominates each of (frames, bins), given p_j(l) as (speakers, frames).
+    """Return the source that dominates each of (frames, bins), given p_j(l) as (speakers, frames).
 
     Each bin polls the other frames, weighted by how alike their microphone ratios are, so time
     grows with the square of the number of frames.
@@ -49,14 +48,14 @@ def spectral_mask(spectra: Spectra, probabilities: Floats) -> Indices:
 
 
 def beamform(spectra: Spectra, mask: Indices, microphones: Sequence[int]) -> Spectra:
-    """Algorithm 3, the beamformer and the postfilter: (speakers, frames, bins)."""
+    """Apply the beamformer and the postfilter (algorithm 3), giving (speakers, frames, bins)."""
     speakers = np.arange(len(microphones))
     indicators = mask == np.arange(len(speakers) + 1)[:, None, None]
     weights = indicators / np.maximum(indicators.sum(axis=1, keepdims=True), 1)
     densities = covariance.weighted_sums(
         covariance.outer_products(spectra), weights.transpose(2, 0, 1).astype(np.float32, order="C")
     )
-    noise = loaded(covariance.unpack(densities[:, -1]))
+    noise = diagonally_loaded(covariance.unpack(densities[:, -1]))
     transfer = _transfer_functions(covariance.unpack(densities[:, :-1]), noise)
     transfer *= indicators[:-1].any(axis=1).T[:, None]
     whitened = np.linalg.solve(noise, transfer).conj().mT
@@ -66,10 +65,11 @@ def beamform(spectra: Spectra, mask: Indices, microphones: Sequence[int]) -> Spe
 
 
 def _transfer_functions(speech: Matrices, noise: Matrices) -> Matrices:
-    """The noise times each principal generalised eigenvector: (bins, channels, speakers).
+    """Estimate transfer functions by covariance whitening, shaped (bins, channels, speakers).
 
-    They have unit length. Scaling a filter by one of their entries makes it relative to that
-    microphone, with no division by an entry that may be near 0.
+    Each is the noise covariance times the principal generalised eigenvector, at unit length.
+    Scaling a filter by one of its entries makes it relative to that microphone, with no division by
+    an entry that may be near 0.
     """
     root = np.linalg.cholesky(noise)[:, None]
     whiten = np.linalg.inv(root)

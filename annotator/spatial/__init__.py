@@ -1,1 +1,1 @@
-"""Where a sound comes from. Spectra are shaped (channels, frames, bins) unless stated."""
+"""Multichannel signal processing. Spectra are shaped (channels, frames, bins) unless stated."""

@@ -18,7 +18,7 @@ TINY = np.float32(1e-20)
 
 
 def outer_products(spectra: Spectra) -> Floats:
-    """y y^H of every bin: (channels, frames, bins) to (bins, terms, frames)."""
+    """Return each bin's packed y y^H, from (channels, frames, bins) to (bins, terms, frames)."""
     channels, frames, bins = spectra.shape
     y = np.ascontiguousarray(spectra.transpose(0, 2, 1))
     rows, columns = np.triu_indices(channels, 1)
@@ -33,12 +33,12 @@ def outer_products(spectra: Spectra) -> Floats:
 
 
 def trace(products: Floats) -> Floats:
-    """The power summed over the channels: (bins, terms, frames) to (bins, frames)."""
+    """Return the power summed over the channels, from (bins, terms, frames) to (bins, frames)."""
     return products[:, : isqrt(products.shape[1])].sum(axis=1)
 
 
 def pack(matrices: Matrices) -> Floats:
-    """(..., channels, channels) to (..., terms)."""
+    """Pack Hermitian matrices, from (..., channels, channels) to (..., terms)."""
     rows, columns = np.triu_indices(matrices.shape[-1], 1)
     upper = matrices[..., rows, columns] * ROOT_2
     diagonal = np.diagonal(matrices, axis1=-2, axis2=-1).real
@@ -46,7 +46,7 @@ def pack(matrices: Matrices) -> Floats:
 
 
 def unpack(packed: Floats) -> Matrices:
-    """(..., terms) to (..., channels, channels), in double precision."""
+    """Unpack (..., terms) to (..., channels, channels), in double precision."""
     channels = isqrt(packed.shape[-1])
     rows, columns = np.triu_indices(channels, 1)
     real, imaginary = np.split(packed[..., channels:] / ROOT_2, 2, axis=-1)
@@ -58,12 +58,15 @@ def unpack(packed: Floats) -> Matrices:
 
 
 def weighted_sums(products: Floats, weights: Floats) -> Floats:
-    """(bins, terms, frames) and (bins, sources, frames) to (bins, sources, terms)."""
+    """Return each source's covariance: the sum of the outer products, weighted by frame.
+
+    The shapes are (bins, terms, frames) and (bins, sources, frames), giving (bins, sources, terms).
+    """
     return weights @ products.transpose(0, 2, 1)
 
 
 def precisions(covariances: Floats, *, loading: float = 1e-3) -> Floats:
-    """The inverses of packed covariances, each scaled to a determinant of 1.
+    """Return the inverses of packed covariances, each scaled to a determinant of 1.
 
     `loading`, a fraction of the mean power, is first added to the diagonal.
     """
@@ -75,7 +78,9 @@ def precisions(covariances: Floats, *, loading: float = 1e-3) -> Floats:
 
 
 def distances(precision: Floats, products: Floats) -> Floats:
-    """y^H B^-1 y: (bins, sources, terms) and (bins, terms, frames) to (bins, sources, frames).
+    """Return the squared Mahalanobis distance y^H B^-1 y of each bin from each source.
+
+    The shapes are (bins, sources, terms) and (bins, terms, frames), giving (bins, sources, frames).
 
     Under the complex angular central Gaussian, a bin's likelihood is its distance to the power of
     minus the number of channels, and B is re-estimated from the products divided by the distance.

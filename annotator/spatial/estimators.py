@@ -1,8 +1,9 @@
-"""The three published ways to find one frame per speaker, and each frame's probabilities.
+"""Max-Corr, Simplex-Corr and Simplex-EVD: the published estimators of who speaks in each frame.
 
-All take features shaped (frames, features) with rows of unit length, so that the product of two
-rows is their correlation t_l(n). Equation numbers are those of Laufer-Goldshtein, Talmon and
-Gannot, EURASIP J. Audio Speech Music Proc. 2021:5, unless "EVD" marks their Simplex-EVD paper.
+Each finds one frame per speaker, and from those the speakers' probabilities in every frame. All
+take features shaped (frames, features) with rows of unit length, so that the product of two rows is
+their correlation t_l(n). Equation numbers are those of Laufer-Goldshtein, Talmon and Gannot,
+EURASIP J. Audio Speech Music Proc. 2021:5, unless "EVD" marks their Simplex-EVD paper.
 """
 
 from typing import NamedTuple
@@ -45,10 +46,11 @@ def estimate(
 def max_corr(
     features: Floats, count: int, *, times: NDArray, guard: float, epsilon: float = EPSILON
 ) -> Estimate:
-    """Algorithm 1: the frames that are most often another frame's best match.
+    """Run Max-Corr (algorithm 1): pick the frames that are most often another's best match.
 
-    Frames that share samples always match, so two whose `times` are within `guard` do not count.
-    The correlation matrix is visited in blocks and never held.
+    Frames that share samples always match, so two whose `times` are within `guard` do not count. A
+    frame belongs to a speaker once its correlation with their anchor reaches `epsilon`. The
+    correlation matrix is visited in blocks and never held.
     """
     best = np.empty(len(features), np.intp)
     for at in range(0, len(features), BLOCK_FRAMES):
@@ -74,7 +76,7 @@ def max_corr(
 
 
 def simplex_corr(features: Floats, count: int) -> Estimate:
-    """Algorithm 2: the vertices of the simplex in which the correlation vectors lie."""
+    """Run Simplex-Corr (algorithm 2): pick the vertices of the correlation vectors' simplex."""
     values, vectors = _eigenpairs(features)
     # The rows of U D have the lengths and angles of the correlation vectors, the rows of U D U^T.
     anchors = _successive_projection(vectors * values, count)
@@ -82,31 +84,32 @@ def simplex_corr(features: Floats, count: int) -> Estimate:
 
 
 def simplex_evd(features: Floats, count: int) -> Estimate:
-    """The vertices of the simplex that the correlation matrix's first eigenvectors form."""
+    """Run Simplex-EVD: pick the vertices of the simplex that the first eigenvectors form."""
     points = _eigenpairs(features)[1][:, :count]  # EVD (15)
     anchors = _successive_projection(points, count)
     return Estimate(anchors, points @ np.linalg.pinv(points[anchors]))  # EVD (18)
 
 
 def eigenvalue_count(features: Floats, *, alpha: float = ALPHA) -> int:
-    """EVD (17): how many eigenvalues of the correlation matrix reach `alpha` of the first."""
+    """Count the speakers as the eigenvalues that reach `alpha` times the first, EVD (17)."""
     values = eigenvalues(features)
     return int(np.sum(values >= alpha * values[0]))
 
 
 def eigenvalues(features: Floats) -> Floats:
-    """Those of the correlation matrix, largest first."""
+    """Return the eigenvalues of the correlation matrix, largest first."""
     narrow = features if len(features) > features.shape[1] else features.T
     return np.linalg.eigvalsh(narrow.T @ narrow)[::-1]
 
 
 def _eigenpairs(features: Floats) -> tuple[Floats, Floats]:
-    """Those of the correlation matrix, largest first, without forming it."""
+    """Return the correlation matrix's eigenvalues and eigenvectors, largest first, by an SVD."""
     vectors, singular, _ = np.linalg.svd(features, full_matrices=False)
     return singular**2, vectors
 
 
 def _successive_projection(points: Floats, count: int) -> Indices:
+    """Find a simplex's vertices by the successive projection algorithm."""
     vertices = np.empty(count, np.intp)
     residual = points.astype(np.float64)
     for vertex in range(count):
@@ -118,4 +121,5 @@ def _successive_projection(points: Floats, count: int) -> Indices:
 
 
 def unit_rows(features: Floats) -> Floats:
+    """Scale each row to unit length. A row of zeros stays zero."""
     return features / (np.linalg.norm(features, axis=-1, keepdims=True) + TINY)

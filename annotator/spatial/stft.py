@@ -13,18 +13,20 @@ Spectra = NDArray[np.complex64]
 
 @cache
 def hann(size: int) -> Floats:
+    """Return the periodic Hann window. It is cached, so do not write to it."""
     return np.hanning(size + 1)[:-1].astype(np.float32)
 
 
 def stft(samples: Floats, size: int, hop: int) -> Spectra:
-    """(..., samples) to (..., frames, bins). Only whole frames are taken."""
+    """Transform (..., samples) to (..., frames, bins). Only whole frames are taken."""
     return fft.rfft(sliding_window_view(samples, size, axis=-1)[..., ::hop, :] * hann(size))
 
 
 def istft(spectra: Spectra, hop: int) -> Floats:
-    """(..., frames, bins) to (..., samples), where `hop` divides the frame at least twice.
+    """Transform (..., frames, bins) to (..., samples) by weighted overlap-add.
 
-    The first and last (size - hop) samples lie under too few frames, so they fade in and out.
+    `hop` must divide the frame at least twice. The first and last (size - hop) samples lie under
+    too few frames, so they fade in and out.
     """
     *outer, frames, bins = spectra.shape
     size = 2 * (bins - 1)

@@ -65,19 +65,19 @@ def clips(scene, args):
 
 
 def bss_eval(images, estimates):
-    """SIR and SDR in dB of every estimate as every image, shaped (2, images, estimates)."""
+    """Return SIR and SDR in dB of each estimate as each image, shaped (2, images, estimates)."""
     estimates = np.array([each[: images.shape[1]] for each in estimates], np.float64)
     target, speech = fast_bss_eval.numpy.metrics.square_cosine_metrics(images, estimates)
     return 10 * np.log10(target / np.maximum([speech - target, 1 - target], 1e-12) + 1e-12)
 
 
 def paired(scores_db):
-    """(2, images), pairing the images with the estimates that give the highest SIR."""
+    """Pair the images with the estimates that give the highest SIR, giving (2, images)."""
     return scores_db[:, *linear_sum_assignment(scores_db[0], maximize=True)]
 
 
 def separate(clip, args):
-    """The tracks that the command writes, and the annotation that guided them."""
+    """Return the tracks that the command writes, and the annotation that guided them."""
     given = clip.annotation() if args.true_annotation else None
     result = separate_to_folder(
         [clip.path], args.work / "tracks", annotation=given, scheme=args.scheme
@@ -89,7 +89,7 @@ def separate(clip, args):
 
 
 def frames_right(clip, annotation):
-    """The fraction of speaker-frames that are right, under the best pairing of the speakers."""
+    """Return the fraction of speaker-frames that are right, under the best pairing of speakers."""
     times_s = np.arange(0, soundfile.info(clip.path).duration, FRAME_S)
     true = clip.speaking(times_s)
     found = [spans.contains(tier.spans, times_s) for tier in annotation.speakers]
@@ -100,7 +100,7 @@ def frames_right(clip, annotation):
 
 
 def at_first_microphone(clip, tracks):
-    """A speaker who was not found is given the mixture."""
+    """Score the tracks at the first microphone. A speaker who was not found gets the mixture."""
     missing = [clip.mixture()[0]] * max(len(clip.names) - len(tracks), 0)
     sir_db, sdr_db = paired(bss_eval(clip.images(0), [*tracks, *missing]))
     groups = {"all": slice(None)}
@@ -114,7 +114,7 @@ def at_first_microphone(clip, tracks):
 
 
 def at_own_microphones(clip, tracks):
-    """Besides BSS-Eval, the fall in level while only the partner speaks, and overlaps alone."""
+    """Score each track at its own lapel: by BSS-Eval, while the partner speaks, and in overlaps."""
     mixture = clip.mixture()
     speaking = clip.speaking(np.arange(mixture.shape[1]) / RATE)
     overlap = speaking.all(axis=0)

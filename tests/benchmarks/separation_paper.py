@@ -36,9 +36,9 @@ SPEAKERS = 4
 
 
 def ratio_features(spectra, smooth_frames=5):
-    """r(l) of equations 4 and 7 at unit length: (channels, frames, bins) to (frames, features).
+    """Return r(l) of (4) and (7) at unit length: (channels, frames, bins) to (frames, features).
 
-    Pass only the bins to use; the first paper takes 1 to 3 kHz.
+    Pass only the bins to use. The Max-Corr paper takes 1 to 3 kHz.
     """
     cross = uniform_filter1d(spectra[1:] * spectra[0].conj(), smooth_frames, axis=1)
     ratios = cross / (uniform_filter1d(power(spectra[0]), smooth_frames, axis=0) + TINY)
@@ -70,7 +70,7 @@ def ideal(clip):
 
 
 def ilrma(iterations, clip):
-    """It needs as many microphones as speakers."""
+    """Separate by ILRMA, which needs exactly as many microphones as speakers."""
     np.random.seed(0)
     spectra = analysed(clip.mixture()[:SPEAKERS]).transpose(1, 2, 0).astype(np.complex128)
     return synthesised(pyroomacoustics.bss.ilrma(spectra, n_iter=iterations).transpose(2, 0, 1))
@@ -84,7 +84,7 @@ def ours(clip, *, diarize):
 
 
 def measure(methods, clip):
-    """Each method's SIR and SDR for the infrequent speaker and the others, and its time."""
+    """Return each method's SIR and SDR for the infrequent speaker and the others, and its time."""
     tracks, taken_s = [], []
     for method in methods:
         start_s = time.process_time()

@@ -18,10 +18,10 @@ class Scene(NamedTuple):
     recording: Recording
     annotation: Annotation
     images: np.ndarray
-    """(speakers, microphones, samples)."""
+    """Shaped (speakers, microphones, samples)."""
 
     def sdr_db(self, voices, microphones, start_s=0.0, end_s=None):
-        """How close each voice is to its image, in a stretch of time."""
+        """Return how close each voice is to its image, in a stretch of time."""
         stretch = slice(round(start_s * RATE_HZ), end_s and round(end_s * RATE_HZ))
         wanted = self.images[range(len(microphones)), microphones][:, stretch]
         error = voices[:, stretch] - wanted

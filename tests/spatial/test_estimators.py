@@ -15,7 +15,7 @@ from annotator.spatial.estimators import (
 
 
 def frames(probabilities, size=3000, seed=0):
-    """The papers' model: each feature is one speaker's, drawn with the frame's probabilities."""
+    """Draw from the papers' model: each feature is one speaker's, by the frame's probabilities."""
     rng = np.random.default_rng(seed)
     signatures = rng.standard_normal((probabilities.shape[1], size))
     owners = [rng.choice(len(signatures), size, p=row) for row in probabilities]

@@ -10,8 +10,7 @@ from annotator.errors import AnnotatorError
 from annotator.model.annotation import Segment, Tier
 from annotator.model.settings import Scheme
 from annotator.separation import lcmv, separator, unmixing
-from annotator.separation.schemes import choose_separator
-from annotator.separation.separator import Passage, Separator, stream
+from annotator.separation.separator import Passage, Separator, choose_algorithm, stream
 
 RATE_HZ = 16000
 THREE_PEOPLE = (((0.5, 2.0), (7.0, 8.5)), ((2.6, 4.2), (7.0, 10.0)), ((4.8, 6.4), (8.9, 10.5)))
@@ -38,10 +37,10 @@ def test_more_speakers_than_microphones(scene, scheme):
 
 
 def test_the_published_scheme_follows_the_number_of_microphones():
-    assert choose_separator(Scheme.PUBLISHED, speakers=4, channels=4).separate is lcmv.separate
-    assert choose_separator(Scheme.PUBLISHED, speakers=6, channels=4).separate is unmixing.separate
+    assert choose_algorithm(Scheme.PUBLISHED, speakers=4, channels=4).separate is lcmv.separate
+    assert choose_algorithm(Scheme.PUBLISHED, speakers=6, channels=4).separate is unmixing.separate
     with pytest.raises(AnnotatorError, match="6 speakers and 4 microphones"):
-        choose_separator(Scheme.LCMV, speakers=6, channels=4)
+        choose_algorithm(Scheme.LCMV, speakers=6, channels=4)
 
 
 @pytest.mark.parametrize("gain", [1e-4, (1, 0.05), 300])
