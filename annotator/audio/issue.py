@@ -1,4 +1,4 @@
-"""What people are told about their recording."""
+"""A warning about a recording, as people are shown it."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""A recording's loudness at several scales, so that any stretch is drawn in the same time."""
+"""Waveform summaries at several scales, so that an hour is drawn as quickly as a second."""
 
 import math
 
@@ -11,15 +11,19 @@ from annotator.progress import Progress, silent
 
 FINEST_BIN_S = 0.004
 MOST_BINS = 16_000_000
-"""Over all channels. A recording that would need more gets longer bins."""
+"""The limit over all channels. A recording that would need more bins gets longer ones."""
 SCALE_STEP = 8
 SCALES = 5
 BLOCK_BINS = SCALE_STEP ** (SCALES - 1)
 LEVEL_SCALE = 2
+"""The scale at which `Peaks.levels` is measured."""
 
 
 class Peaks:
-    """Half the range of the samples in each bin. One thread fills it while others read it."""
+    """A recording's amplitude in short bins: half the range of each bin's samples.
+
+    One thread fills it while others read it.
+    """
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
@@ -43,6 +47,7 @@ class Peaks:
         return float(self._filled.mean())
 
     def fill(self, progress: Progress = silent) -> None:
+        """Read the whole recording block by block, starting at `focus_s`."""
         block_s = BLOCK_BINS * self.bin_s
         for done in range(1, len(self._filled) + 1):
             missing = np.flatnonzero(~self._filled)
@@ -61,7 +66,7 @@ class Peaks:
             progress(done / len(self._filled), "Drawing the waveform")
 
     def peaks(self, start_s: float, end_s: float, columns: int) -> NDArray[np.float32]:
-        """The amplitude in each of equal columns, shaped (channels, columns)."""
+        """Return the amplitude in equal columns of a time range, shaped (channels, columns)."""
         bins_per_column = (end_s - start_s) / columns / self.bin_s
         scale = int(np.clip(math.log(max(bins_per_column / 2, 1), SCALE_STEP), 0, SCALES - 1))
         peaks = self._scales[scale]
@@ -72,7 +77,7 @@ class Peaks:
 
 
 def outline(samples: Samples, columns: int) -> tuple[Samples, Samples]:
-    """The lowest and highest sample in each column, each column reaching the next."""
+    """Return the lowest and highest sample in each column, so that neighbouring columns touch."""
     places = np.linspace(0, samples.shape[1] - 1, columns + 1)
     if samples.shape[1] <= columns:
         samples = np.array([np.interp(places, np.arange(len(row)), row) for row in samples])
@@ -84,11 +89,12 @@ def outline(samples: Samples, columns: int) -> tuple[Samples, Samples]:
 
 
 def _ranges(samples: Samples, starts: NDArray[np.intp]) -> tuple[Samples, Samples]:
-    return np.minimum.reduceat(samples, starts, axis=1), np.maximum.reduceat(
-        samples, starts, axis=1
-    )
+    """Return the minimum and maximum of the samples from each start to the next."""
+    low = np.minimum.reduceat(samples, starts, axis=1)
+    return low, np.maximum.reduceat(samples, starts, axis=1)
 
 
 def _level(peaks: NDArray[np.float32]) -> float:
+    """Return the amplitude of loud speech, or 1 for a silent channel."""
     heard = peaks[peaks > 0]
     return float(np.percentile(heard, 99)) if len(heard) else 1.0

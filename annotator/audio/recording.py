@@ -9,8 +9,7 @@ from typing import Self
 import numpy as np
 
 from annotator.audio.decode.readers import open_file
-from annotator.audio.limits import MOST_FILES
-from annotator.audio.source import Samples, combined_fingerprint
+from annotator.audio.source import MOST_FILES, Samples, combined_fingerprint
 from annotator.audio.sync.arrangement import arrange
 from annotator.audio.track import Track, session_length_s
 from annotator.errors import AnnotatorError
@@ -21,11 +20,14 @@ from annotator.progress import Progress, part, silent
 
 @dataclass(frozen=True)
 class Recording:
-    """Holds no audio, can be pickled, and can be read from several threads at once."""
+    """A handle on a session's files that reads any time range on demand.
+
+    It holds no audio, can be pickled, and can be read from several threads at once.
+    """
 
     paths: tuple[Path, ...]
     rate_hz: int
-    """The first file's."""
+    """The sample rate of the first file."""
     duration_s: float
     channels: tuple[int, ...]
     """The channels that `read` returns, counted from 0 over all the files."""
@@ -72,14 +74,14 @@ class Recording:
         return any(track.of_call for track in self.tracks)
 
     def track_channels(self) -> Iterator[tuple[Track, range]]:
-        """Each track, with the numbers of its channels."""
+        """Yield each track with the numbers of its channels."""
         first = 0
         for track in self.tracks:
             yield track, range(first, first + track.source.channel_count)
             first += track.source.channel_count
 
     def select(self, channels: Sequence[int]) -> Self:
-        """The same recording with only these channels, numbered as in `channels`."""
+        """Return the recording with only these channels, counted from 0 over all the files."""
         count = sum(track.source.channel_count for track in self.tracks)
         if not channels:
             raise AnnotatorError("Choose at least one channel.")
@@ -91,7 +93,7 @@ class Recording:
         return replace(self, channels=tuple(channels))
 
     def read(self, start_s: float, end_s: float, *, rate_hz: int | None = None) -> Samples:
-        """Samples round(start_s * rate) up to round(end_s * rate), with zeros outside the file."""
+        """Return samples round(start_s * rate) up to round(end_s * rate), zero outside the file."""
         rate_hz = rate_hz or self.rate_hz
         first, last = round(start_s * rate_hz), round(end_s * rate_hz)
         if len(self.tracks) == 1:
@@ -115,7 +117,7 @@ def open_recording(
 ) -> Recording:
     """Open the files of one session, with all their channels, on the first file's clock.
 
-    `files` and `length_s` say how several belong together, as for `arrange`.
+    `files` and `length_s` say how several files belong together. See `arrange`.
     """
     paths = tuple(map(Path, paths))
     if not 1 <= len(paths) <= MOST_FILES:
@@ -134,6 +136,7 @@ def open_recording(
 
 
 def _sound_of(path: Path) -> str:
+    """Return a file's fingerprint, or an empty string if it cannot be opened."""
     with suppress(AnnotatorError):
         return open_file(path, silent).fingerprint()
     return ""

@@ -1,8 +1,13 @@
-"""Sound on one recorder's clock that can be read from anywhere: a file, or several put together."""
+"""Sound on one recorder's clock that can be read from any place: a file, or several joined.
+
+Every reader in `decode` gives a `Source`. The limits on what is opened are here too. They lie well
+above what a clinic records, and stop a damaged header from exhausting the memory.
+"""
 
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from math import gcd
@@ -13,6 +18,7 @@ import soxr
 from numpy.typing import NDArray
 
 from annotator.audio.issue import Issue
+from annotator.errors import AnnotatorError
 
 Samples = NDArray[np.float32]
 """Audio shaped (channels, samples), full scale at 1."""
@@ -23,6 +29,13 @@ BLOCK_S = 30
 """Longer spans are resampled piece by piece, so that memory goes to the result alone."""
 FINGERPRINT_PLACES = 16
 FINGERPRINT_FRAMES = 2**12
+"""Stored fingerprints depend on these two numbers."""
+
+LONGEST_S = 24 * 3600
+MOST_CHANNELS = 32
+MOST_FILES = 256
+LOWEST_RATE_HZ = 4_000
+HIGHEST_RATE_HZ = 384_000
 
 
 class Timecode(NamedTuple):
@@ -34,6 +47,8 @@ class Timecode(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Source(ABC):
+    """The interface of all readers. A subclass only has to `fill` an array with samples."""
+
     name: str
     rate_hz: int
     channel_count: int
@@ -51,7 +66,7 @@ class Source(ABC):
         """Write the frames from `first` on into `out`, which is zero and ends within the sound."""
 
     def read(self, first: int, last: int, channels: Sequence[int], rate_hz: int) -> Samples:
-        """Samples `first` up to `last`, counted at `rate_hz`, with zeros outside the sound."""
+        """Return samples `first` up to `last`, counted at `rate_hz`, zero outside the sound."""
         out = np.zeros((len(channels), max(last - first, 0)), np.float32)
         low, high = max(first, 0), min(last, -(-self.frames * rate_hz // self.rate_hz))
         if rate_hz != self.rate_hz:
@@ -63,7 +78,7 @@ class Source(ABC):
         return out
 
     def read_seconds(self, start_s: float, length_s: float, rate_hz: int) -> Samples:
-        """All the channels."""
+        """Return `length_s` seconds of all the channels."""
         first = round(start_s * rate_hz)
         last = first + round(length_s * rate_hz)
         return self.read(first, last, range(self.channel_count), rate_hz)
@@ -71,21 +86,32 @@ class Source(ABC):
     def fingerprint(self) -> str:
         """Return a digest of the sound, which no tag, name or lossless conversion changes.
 
-        It takes the length, and the first stretch in each sixteenth that is not digital silence.
-        Sessions store it, so it must never change.
+        It covers the rate, the channel count, the length, and an excerpt from each sixteenth of the
+        sound. Each excerpt starts where digital silence ends, so that tracks which are silent
+        nearly everywhere still differ. Sessions store the digest, so it must never change.
         """
         digest = hashlib.sha256(f"{self.rate_hz} {self.channel_count} {self.frames}".encode())
-        edges = [self.frames * place // FINGERPRINT_PLACES for place in range(FINGERPRINT_PLACES)]
-        for first, end in pairwise([*edges, self.frames]):
-            size = FINGERPRINT_FRAMES
-            while first < end:
-                last = min(first + size, end)
-                samples = self.read(first, last, range(self.channel_count), self.rate_hz)
-                if np.any(samples != samples[:, :1]):
+        edges = [self.frames * n // FINGERPRINT_PLACES for n in range(FINGERPRINT_PLACES + 1)]
+        for start, end in pairwise(edges):
+            with suppress(AnnotatorError):  # Damage is reported when someone needs that passage.
+                if (first := self._first_change(start, end)) is not None:
+                    samples = self._read_frames(first, min(first + FINGERPRINT_FRAMES, end))
+                    samples += 0.0  # Turns -0.0 into 0.0.
                     digest.update(f" {first} ".encode() + samples.astype("<f4").tobytes())
-                    break
-                first, size = last, min(4 * size, 64 * FINGERPRINT_FRAMES)
         return digest.hexdigest()[:16]
+
+    def _first_change(self, start: int, end: int) -> int | None:
+        """Return the first frame before `end` that differs from frame `start` in any channel."""
+        size = FINGERPRINT_FRAMES
+        while start < end - 1:
+            samples = self._read_frames(start, min(start + size, end))
+            if (changed := (samples != samples[:, :1]).any(axis=0)).any():
+                return start + int(changed.argmax())
+            start, size = start + size - 1, min(4 * size, 64 * FINGERPRINT_FRAMES)
+        return None
+
+    def _read_frames(self, first: int, last: int) -> Samples:
+        return self.read(first, last, range(self.channel_count), self.rate_hz)
 
     def _resample(self, out: Samples, first: int, channels: Sequence[int], rate_hz: int) -> None:
         # Starting at an instant where both rates have a sample makes adjacent reads join.
@@ -163,7 +189,25 @@ def combined_fingerprint(fingerprints: Iterable[str]) -> str:
 
 
 def silence_invalid(samples: Samples) -> None:
-    """Zero, in place, what is not a number or is far beyond any converter's range."""
+    """Set to zero, in place, the samples that are NaN or far beyond any converter's range."""
     ceiling = 1e5
     if not (samples.min(initial=0) > -ceiling and samples.max(initial=0) < ceiling):
         samples[~(np.abs(samples) < ceiling)] = 0
+
+
+def require_within_limits(name: str, rate_hz: int, channel_count: int, frames: float = 0) -> None:
+    """Raise an error if a recording, called `name` in the message, is past a limit."""
+    if not LOWEST_RATE_HZ <= rate_hz <= HIGHEST_RATE_HZ:
+        raise AnnotatorError(
+            f"{name} claims a sample rate of {rate_hz:,} Hz, and may be damaged. "
+            f"The limits are {LOWEST_RATE_HZ:,} and {HIGHEST_RATE_HZ:,} Hz."
+        )
+    if not 1 <= channel_count <= MOST_CHANNELS:
+        raise AnnotatorError(
+            f"{name} claims {channel_count:,} channels. From 1 to {MOST_CHANNELS} can be read."
+        )
+    if frames / rate_hz > LONGEST_S:
+        raise AnnotatorError(
+            f"{name} claims to last {frames / rate_hz / 3600:,.1f} hours. "
+            f"The limit is {LONGEST_S // 3600} hours."
+        )

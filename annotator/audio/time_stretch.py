@@ -17,7 +17,7 @@ SLACK_S = 0.008
 
 
 def stretched(blocks: Iterable[Samples], *, speed: float, rate_hz: int) -> Iterator[Samples]:
-    """The same sound at `speed` times the pace: round(n / speed) samples for n, in blocks."""
+    """Yield the sound at `speed` times its pace. In all, n samples become round(n / speed)."""
     stretcher: _Stretcher | None = None
     taken = given = 0
     for block in blocks:
@@ -44,6 +44,7 @@ class _Stretcher:
         """Where the middle of the next frame would be without a shift."""
 
     def feed(self, block: Samples) -> Samples:
+        """Take more input, and return the output that can be made so far."""
         hop, slack = self._hop, self._slack
         held = np.concatenate([self._held, block], axis=1)
         pieces = [held[:, :0]]
@@ -59,16 +60,17 @@ class _Stretcher:
         return np.concatenate(pieces, axis=1)
 
     def drain(self) -> Samples:
-        """The rest of the sound, and some silence after it."""
+        """Return the rest of the sound, followed by some silence."""
         return self.feed(np.zeros((len(self._held), 6 * self._hop), np.float32))
 
 
 def _best_shift(region: Samples, model: Samples) -> int:
-    """Where in `region` the model's loudest channel is best matched."""
+    """Return the shift at which `region` best correlates with the model's loudest channel."""
     channel = np.argmax(np.einsum("ij,ij->i", model, model))
-    likeness = np.correlate(region[channel], model[channel])
-    if not likeness.any():
-        return len(likeness) // 2
+    correlation = np.correlate(region[channel], model[channel])
+    if not correlation.any():
+        return len(correlation) // 2
     energy = np.cumsum(np.r_[0, region[channel]] ** 2, dtype=np.float64)
     width = model.shape[1]
-    return int(np.argmax(likeness / np.sqrt(np.maximum(energy[width:] - energy[:-width], 1e-20))))
+    norms = np.sqrt(np.maximum(energy[width:] - energy[:-width], 1e-20))
+    return int(np.argmax(correlation / norms))

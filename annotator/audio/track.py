@@ -1,4 +1,4 @@
-"""One recorder's sound, placed on the session's clock."""
+"""Reading one recorder's sound on the session's clock, corrected for its offset and drift."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,14 +12,17 @@ from numpy.typing import NDArray
 from annotator.audio.source import BLOCK_S, Samples, Source
 
 RUN = 64
-"""Samples that share one fractional delay. At 150 ppm it is off by 0.005 samples at most."""
+"""This many samples share one fractional delay. At 150 ppm that errs by 0.005 samples at most."""
 TAPS = 32
 PHASES = 1024
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """From `start_s` to `end_s`, session time t is the recorder's t + offset_s + drift * t."""
+class ClockPiece:
+    """A linear piece of the map from the session's clock to a recorder's.
+
+    From `start_s` to `end_s`, session time t is the recorder's t + offset_s + drift * t.
+    """
 
     start_s: float
     end_s: float
@@ -27,45 +30,52 @@ class Stretch:
     drift: float
 
     def own_s(self, session_s: float) -> float:
+        """Convert a session time to the recorder's time."""
         return session_s + self.offset_s + self.drift * session_s
 
     def session_s(self, own_s: float) -> float:
+        """Convert the recorder's time to a session time."""
         return (own_s - self.offset_s) / (1 + self.drift)
 
 
 @dataclass(frozen=True)
 class Track:
+    """One recorder's sound, and where it lies in the session."""
+
     source: Source
-    stretches: tuple[Stretch, ...] = ()
-    """In order, with silence between them. There are none if the clock is the session's."""
+    pieces: tuple[ClockPiece, ...] = ()
+    """They are in order, with silence between. A track on the session's clock has none."""
     of_call: bool = False
-    """It hears nothing of the other tracks, so they need not run for as long as it does."""
+    """Whether it is one side of a call. Such a track may run on after the first file ends."""
 
     def shared_s(self, length_s: float) -> float:
-        """For how much of a session of this length the recorder ran."""
-        ran_s = [(each.start_s, each.end_s) for each in self.stretches]
+        """Return for how long the recorder ran during a session of this length."""
+        ran_s = [(each.start_s, each.end_s) for each in self.pieces]
         ran_s = ran_s or [(0, self.source.duration_s)]
         return sum(max(min(end_s, length_s) - max(start_s, 0), 0) for start_s, end_s in ran_s)
 
     def read(self, first: int, last: int, channels: Sequence[int], rate_hz: int) -> Samples:
-        """Samples `first` up to `last` of the session, counted at `rate_hz`."""
-        if not self.stretches:
+        """Return the session's samples from `first` up to `last`, counted at `rate_hz`."""
+        if not self.pieces:
             return self.source.read(first, last, channels, rate_hz)
         out = np.zeros((len(channels), max(last - first, 0)), np.float32)
-        for stretch in self.stretches:
-            low = max(first, round(stretch.start_s * rate_hz))
-            high = min(last, round(stretch.end_s * rate_hz))
+        for piece in self.pieces:
+            low = max(first, round(piece.start_s * rate_hz))
+            high = min(last, round(piece.end_s * rate_hz))
             for start in range(low, high, BLOCK_S * rate_hz):
                 end = min(start + BLOCK_S * rate_hz, high)
-                self._retime(out[:, start - first : end - first], start, stretch, channels, rate_hz)
+                self._retime(out[:, start - first : end - first], start, piece, channels, rate_hz)
         return out
 
     def _retime(
-        self, out: Samples, first: int, stretch: Stretch, channels: Sequence[int], rate_hz: int
+        self, out: Samples, first: int, piece: ClockPiece, channels: Sequence[int], rate_hz: int
     ) -> None:
-        """Interpolate run by run. Runs lie on a fixed grid, so that adjacent reads join."""
+        """Fill `out` by windowed-sinc interpolation, in runs that each have one delay.
+
+        The runs lie on a fixed grid, so that adjacent reads join.
+        """
         run_starts = np.arange(floor(first / RUN) * RUN, first + out.shape[1], RUN)
-        ahead = stretch.offset_s * rate_hz + stretch.drift * (run_starts + (RUN - 1) / 2)
+        ahead = piece.offset_s * rate_hz + piece.drift * (run_starts + (RUN - 1) / 2)
         whole, phases = np.divmod(np.rint(ahead * PHASES).astype(np.int64), PHASES)
         begins = run_starts + whole - (TAPS // 2 - 1)
         own = self.source.read(int(begins[0]), int(begins[-1]) + RUN + TAPS, channels, rate_hz)
@@ -77,9 +87,9 @@ class Track:
 
 
 def session_length_s(tracks: Sequence[Track]) -> float:
-    """Until the first recorder stops, or in a call until the last person leaves."""
+    """Return the time at which the first recorder stops, or the last person leaves a call."""
     return max(
-        track.stretches[-1].end_s if track.stretches else track.source.duration_s
+        track.pieces[-1].end_s if track.pieces else track.source.duration_s
         for track in tracks
         if track.of_call or track is tracks[0]
     )
@@ -87,7 +97,7 @@ def session_length_s(tracks: Sequence[Track]) -> float:
 
 @cache
 def _delay_kernels() -> NDArray[np.float32]:
-    """Kaiser-windowed sincs, shaped (phases, taps)."""
+    """Return fractional-delay filters (Kaiser-windowed sincs), shaped (phases, taps)."""
     distance = np.arange(TAPS) - (TAPS // 2 - 1) - np.arange(PHASES)[:, None] / PHASES
     kernels = np.sinc(distance) * np.i0(7 * np.sqrt(1 - (2 * distance / TAPS) ** 2))
     return (kernels / kernels.sum(axis=1, keepdims=True)).astype(np.float32)

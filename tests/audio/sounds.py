@@ -11,7 +11,7 @@ RATE = 16_000
 
 @cache
 def dialogue(seconds=30, *, seed=0, delay=64, crosstalk=0.3):
-    """Two people take turns at bursts of noise, each nearer one microphone: (2, samples)."""
+    """Return (2, samples) of two people who take turns at noise, each nearer one microphone."""
     rng = np.random.default_rng(seed)
     size = seconds * RATE
     voices, at = np.zeros((2, size + RATE)), RATE // 2
@@ -33,7 +33,7 @@ def write(path, sound, rate=RATE, subtype="FLOAT", **options):
 
 
 def encode(path, sound, codec, *, rate=RATE, picture=False, stamp=lambda at: at, **options):
-    """`stamp` gives the timestamp, in samples, of the frame that starts at a sample."""
+    """Encode with PyAV. `stamp` maps a frame's first sample to its timestamp, in samples."""
     layout = "stereo" if len(sound) == 2 else "mono"
     with av.open(str(path), "w", options=options) as container:
         if picture:  # MXF wants it first
@@ -53,6 +53,12 @@ def encode(path, sound, codec, *, rate=RATE, picture=False, stamp=lambda at: at,
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path
+
+
+def chunk(name, body, size=None):
+    """Return a RIFF chunk. `size` makes its header claim another length."""
+    claimed = len(body) if size is None else size
+    return name + claimed.to_bytes(4, "little") + body + bytes(len(body) % 2)
 
 
 def error_db(found, wanted):

@@ -20,7 +20,7 @@ RATE_HZ, SECOND_RATE_HZ = 16_000, 44_100
 
 
 def clocks(end_s: float) -> dict[str, list[tuple[float, float, float]]]:
-    """The spans that the second recorder captures, each with its clock's error in ppm."""
+    """Return each case's spans that the second recorder captures, with its drift in ppm."""
     half_s, steps_s = end_s // 2, np.linspace(0, end_s, 31).round()
     return {
         "5 minutes late, 150 ppm": [(300, end_s, 150)],
@@ -50,12 +50,12 @@ def main() -> None:
                     heard = theirs[round(start_s * RATE_HZ) : round(end_s * RATE_HZ)]
                     file.write(soxr.resample(heard, RATE_HZ, SECOND_RATE_HZ * speed))
             start = time.process_time()
-            stretches = open_recording(paths).tracks[1].stretches
+            pieces = open_recording(paths).tracks[1].pieces
             took_s = time.process_time() - start
             errors_ms = 1000 * np.array(
                 [
                     min(
-                        (abs(s.own_s(t) - own_s) for s in stretches if s.start_s <= t < s.end_s),
+                        (abs(s.own_s(t) - own_s) for s in pieces if s.start_s <= t < s.end_s),
                         default=1,
                     )
                     for t, own_s in truth

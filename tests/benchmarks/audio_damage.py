@@ -28,7 +28,7 @@ ABSURD = (b"\xff\xff\xff\xff", b"\x7f\xff\xff\xff", b"\xff\xff\xff\x7f", b"\0\0\
 
 
 def damaged(content: bytes, rng: np.random.Generator) -> bytes:
-    """Mostly at the two ends, where the headers and indexes lie."""
+    """Overwrite a few bytes, mostly at the two ends, where the headers and indexes lie."""
     copy = bytearray(content)
     for _ in range(rng.integers(1, 6)):
         at = int(rng.integers(min(rng.choice([64, 1500, len(copy)]), len(copy) - 4)))
@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument("--copies", type=int, default=100)
     args = parser.parse_args()
     for reader in ("compressed", "lossless"):  # once, instead of in every process
-        import_module(f"annotator.audio.files.{reader}")
+        import_module(f"annotator.audio.decode.{reader}")
     endings = Counter()
     with tempfile.TemporaryDirectory() as folder:
         for file in args.files:

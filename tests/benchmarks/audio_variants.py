@@ -47,7 +47,7 @@ ENCODED = {
 
 
 def faulty(clean: np.ndarray, rate: int) -> dict[str, np.ndarray]:
-    """Each is shaped (samples, channels)."""
+    """Return the scene with each channel fault, shaped (samples, channels)."""
     left, right = clean.T
     time_s = np.arange(len(clean))[:, None] / rate
     rng = np.random.default_rng(0)
@@ -73,7 +73,7 @@ def faulty(clean: np.ndarray, rate: int) -> dict[str, np.ndarray]:
 
 
 def variants(scene: Path, folder: Path):
-    """Each variant's name, and a function that writes its files."""
+    """Yield each variant's name, and a function that writes its files."""
     clean, rate = soundfile.read(scene)
 
     def write(name, samples, rate_hz=rate, subtype="FLOAT"):

@@ -21,7 +21,7 @@ def _with_gain(audio, gain):
 
 
 def automatic_gain(audio, rng):
-    """Each channel pulls itself towards one level: quickly down, slowly up."""
+    """Pull each channel towards one level: quickly down, slowly up."""
     level = _envelope(audio)
     release = np.exp(-STEP / RATE / rng.uniform(0.5, 4))
     for step in range(1, level.shape[1]):
@@ -32,7 +32,7 @@ def automatic_gain(audio, rng):
 
 
 def noise_gate(audio, rng):
-    """Each channel is turned down, or off, while it is quiet."""
+    """Turn each channel down, or off, while it is quiet."""
     level = _envelope(audio)
     threshold = np.percentile(level, 5, axis=1, keepdims=True) * rng.uniform(2, 4)
     hold = int(rng.uniform(8, 25))
@@ -42,7 +42,7 @@ def noise_gate(audio, rng):
 
 
 def lossy(audio, rng):
-    """Through MP3 at a low bit rate, two channels at a time."""
+    """Pass the audio through MP3 at a low bit rate, two channels at a time."""
     level, decoded = rng.uniform(0.6, 0.9), []
     for at in range(0, len(audio), 2):
         file = io.BytesIO()
@@ -53,7 +53,7 @@ def lossy(audio, rng):
 
 
 def narrow_band(audio, rng):
-    """As if recorded at 8 kHz."""
+    """Limit the band as if the audio were recorded at 8 kHz."""
     halved = signal.resample_poly(audio, 1, 2, axis=1)
     return signal.resample_poly(halved, 2, 1, axis=1)[:, : audio.shape[1]]
 
@@ -64,7 +64,7 @@ def clipped(audio, rng):
 
 
 def knocked(audio, rng):
-    """Halfway, a thump, after which one microphone is quieter, duller and further away."""
+    """Add a thump halfway, after which one microphone is quieter, duller and further away."""
     audio, channel, at = audio.copy(), rng.integers(len(audio)), audio.shape[1] // 2
     after = signal.lfilter([0.55], [1, -0.45], np.roll(audio[channel, at:], rng.integers(1, 4)))
     audio[channel, at:] = after * 10 ** (-rng.uniform(3, 9) / 20)
@@ -74,14 +74,14 @@ def knocked(audio, rng):
 
 
 def dying(audio, rng):
-    """Halfway, one microphone leaves only faint hiss."""
+    """Replace one microphone by faint hiss from halfway on."""
     audio, channel, at = audio.copy(), rng.integers(len(audio)), audio.shape[1] // 2
     audio[channel, at:] = rng.standard_normal(audio.shape[1] - at) * rng.choice([0, 3e-5])
     return audio
 
 
 def whispered(speech, rng):
-    """One channel of speech with its harmonics replaced by noise under the same envelope."""
+    """Replace the harmonics of one channel of speech by noise under the same envelope."""
     transform = signal.ShortTimeFFT(signal.windows.hann(320, sym=False), 80, RATE)
     spectra = transform.stft(speech)
     envelope = np.sqrt(ndimage.uniform_filter1d(np.abs(spectra) ** 2, 7, axis=0) + 1e-12)

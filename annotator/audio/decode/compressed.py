@@ -1,4 +1,4 @@
-"""Reading MP3, Ogg, M4A, WMA and the sound of videos, exactly and from anywhere."""
+"""Reading MP3, Ogg, M4A, WMA and the sound of videos, from any place and exact to the sample."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -12,39 +12,53 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from annotator.audio.decode import damage
-from annotator.audio.decode.container import (
+from annotator.audio.decode.packet_index import (
     MPEG_STREAMS,
+    PacketIndex,
     decode,
-    describe_change,
     form_of,
-    fresh_decoder,
+    index_packets,
     open_container,
     packets,
 )
-from annotator.audio.decode.packet_index import PacketIndex, index_packets
-from annotator.audio.limits import require_within_limits
-from annotator.audio.source import Samples, Source, Stacked, Timecode, silence_invalid
+from annotator.audio.decode.signatures import (
+    codec_error,
+    cut_short_issue,
+    format_change_error,
+    not_audio_error,
+    read_error,
+)
+from annotator.audio.source import (
+    Samples,
+    Source,
+    Stacked,
+    Timecode,
+    require_within_limits,
+    silence_invalid,
+)
 from annotator.errors import AnnotatorError
 from annotator.file_names import FileState
 from annotator.progress import Progress
 
 WARM_UP_S = 0.3
-"""A packet leans on those before it, so decoding starts this much early."""
+"""A packet depends on those before it, so decoding starts this much early."""
 WARM_UP_PACKETS = 3
 UNINDEXED = ("mp3", "aac", *MPEG_STREAMS)
 """These are sought by byte: by time, FFmpeg would scan them, or trust stamps that may restart."""
 LONGEST_GLITCH_S = 0.25
 """Packets that cannot be decoded are read as silence up to this much in one read."""
 LONGEST_SILENT_END_S = 10
+"""A transport stream that runs on for longer than this after its sound ends is refused."""
+TRUST_S = 1.0
+"""A compressed file may differ this much from its header's length without being damaged."""
 INDEXES_KEPT = 8
 
 _indexes: dict[tuple[FileState, int], PacketIndex] = {}
-"""The latest ones: a file is opened to identify it, and then again to read it."""
+"""The latest indexes are kept, since a file is opened to identify it and again to read it."""
 
 
-class IdleContainers:
-    """Open containers that no thread is using. Another process starts with none."""
+class _ContainerPool:
+    """The open containers that no thread is using. A copy in another process starts empty."""
 
     def __init__(self) -> None:
         self._by_process: dict[int, list[InputContainer]] = {}
@@ -58,6 +72,7 @@ class IdleContainers:
 
     @contextmanager
     def borrow(self, path: Path, stream_index: int) -> Iterator[InputContainer]:
+        """Lend a container to one thread, opening another if none is idle."""
         idle = self._by_process.setdefault(os.getpid(), [])
         try:
             container = idle.pop()
@@ -71,20 +86,22 @@ class IdleContainers:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CompressedStream(Source):
+    """One sound stream of a file that FFmpeg decodes."""
+
     path: Path
     format_name: str
     stream_index: int
     index: PacketIndex
-    idle: IdleContainers = field(default_factory=IdleContainers)
+    pool: _ContainerPool = field(default_factory=_ContainerPool)
 
     def fingerprint(self) -> str:
-        return self.index.fingerprint
+        return self.index.fingerprint or super().fingerprint()
 
     def fill(self, out: Samples, first: int, channels: Sequence[int]) -> None:
         starts = self.index.starts
         warm = int(np.searchsorted(starts, first - WARM_UP_S * self.rate_hz)) - WARM_UP_PACKETS
         try:
-            with self.idle.borrow(self.path, self.stream_index) as container:
+            with self.pool.borrow(self.path, self.stream_index) as container:
                 if found := self._seek(container, warm):
                     self._decode(*found, out, first, channels)
                     return
@@ -92,12 +109,16 @@ class CompressedStream(Source):
             with open_container(self.path, self.stream_index) as container:
                 self._decode(packets(container, self.stream_index), 0, out, first, channels)
         except (av.FFmpegError, OSError) as error:
-            raise damage.unreadable(self.name, first / self.rate_hz) from error
+            raise read_error(self.name, first / self.rate_hz) from error
 
     def _seek(
         self, container: InputContainer, number: int
     ) -> tuple[Iterator[av.Packet], int] | None:
-        """The packets from `number` or a little before, and the number of the first of them."""
+        """Seek to packet `number` or a little before it.
+
+        Return the packets from there on and the number of the first, or None if decoding has to
+        start from the beginning.
+        """
         places, back = self.index.places, 1
         while (aim := int(np.searchsorted(places, places[max(number, 0)])) - back) > 0:
             back *= 4
@@ -145,14 +166,14 @@ class CompressedStream(Source):
         undecoded_s: list[float] = []
         for at, count, packet in zip(starts, counts, following, strict=False):
             end, at_s = min(at + count, size), (first + at) / self.rate_hz
-            decoder = decoder or fresh_decoder(cast(av.AudioStream, packet.stream))
+            decoder = decoder or _fresh_decoder(cast(av.AudioStream, packet.stream))
             frames = decode(packet, decoder) if at > early else []
             if at >= 0 and count and not frames:
                 undecoded_s.append(at_s)
             for frame in frames:
                 if form_of(frame) != form:
-                    how = describe_change(form, form_of(frame))
-                    change = change or damage.changes(self.name, at_s, how)
+                    how = _describe_change(form, form_of(frame))
+                    change = change or format_change_error(self.name, at_s, how)
                     continue
                 if frame.format.name != "fltp":
                     planar = planar or av.AudioResampler("fltp")
@@ -172,25 +193,27 @@ class CompressedStream(Source):
         silence_invalid(out)
 
     def _undecoded(self, at_s: float) -> AnnotatorError:
-        """In an MPEG stream, whole packets that cannot be decoded are of another codec."""
+        """Explain packets that failed to decode. In an MPEG stream, they are of another codec."""
         if self.format_name in MPEG_STREAMS:
-            return damage.changes(self.name, at_s, "coding, or breaks up,")
-        return damage.unreadable(self.name, at_s)
+            return format_change_error(self.name, at_s, "coding, or breaks up,")
+        return read_error(self.name, at_s)
 
 
 def open_compressed(path: Path, progress: Progress) -> Source:
-    """All the sound tracks, as channels: some cameras give each microphone a track of its own."""
+    """Open all sound tracks as channels, since some cameras give each microphone a track."""
     try:
         with open_container(path) as container:
-            claims_s = {stream.index: _claimed_s(stream) for stream in _sound(container, path)}
+            claims_s = {
+                stream.index: _claimed_s(stream) for stream in _sound_streams(container, path)
+            }
         streams = [_open_stream(path, *claim, progress) for claim in claims_s.items()]
     except av.FFmpegError as error:
-        raise damage.not_audio(path) from error
+        raise not_audio_error(path) from error
     return streams[0] if len(streams) == 1 else Stacked.of(streams)
 
 
 def has_sound(path: Path) -> bool:
-    """Whether FFmpeg finds a sound track, which takes only the start of the file."""
+    """Return whether FFmpeg finds a sound track. Only the start of the file is read."""
     try:
         with open_container(path) as container:
             return any(not each.cctx or each.cctx.rate for each in container.streams.audio)
@@ -198,16 +221,16 @@ def has_sound(path: Path) -> bool:
         return False
 
 
-def _sound(container: InputContainer, path: Path) -> list[av.AudioStream]:
-    """The sound tracks that can be decoded, if they are within the limits."""
+def _sound_streams(container: InputContainer, path: Path) -> list[av.AudioStream]:
+    """Return the sound tracks that can be decoded. Raise if there are none or they pass a limit."""
     if not container.streams.audio:
         raise AnnotatorError(f"{path.name} has no sound track.")
     streams = [stream for stream in container.streams.audio if stream.cctx]
     if not streams:
-        raise damage.undecodable(path.name, None)
+        raise codec_error(path.name, None)
     streams = [stream for stream in streams if stream.cctx.rate]  # others are only announced
     if not streams:
-        raise damage.not_audio(path)
+        raise not_audio_error(path)
     channel_count = max(sum(stream.cctx.channels for stream in streams), len(streams))
     for stream in streams:
         claimed = _claimed_s(stream) * stream.cctx.rate
@@ -216,7 +239,7 @@ def _sound(container: InputContainer, path: Path) -> list[av.AudioStream]:
 
 
 def _claimed_s(stream: av.AudioStream) -> float:
-    """The length in the header, or 0 where FFmpeg only guesses one."""
+    """Return the length that the header gives, or 0 where FFmpeg only guesses one."""
     kind = stream.container.format.name
     guessed = kind in ("aac", "loas", "ac3", "eac3", "amr", "wav", *MPEG_STREAMS)
     if guessed or (kind == "mp3" and not stream.start_time):
@@ -227,23 +250,18 @@ def _claimed_s(stream: av.AudioStream) -> float:
 def _open_stream(path: Path, stream_index: int, claimed_s: float, progress: Progress) -> Source:
     with open_container(path, stream_index) as container:
         format_name = container.format.name
-        key = FileState.of(path), stream_index
-        index = _indexes[key] = _indexes.get(key) or index_packets(
-            container, stream_index, path, progress
-        )
-        for old in list(_indexes)[:-INDEXES_KEPT]:
-            _indexes.pop(old, None)
+        index = _cached_index(container, stream_index, path, progress)
         start_s = (container.start_time or 0) / av.time_base
     duration_s = index.frames / index.rate_hz
     if format_name == "mpegts":
         _require_no_later_track(path, index)
-    short = duration_s < claimed_s - damage.TRUST_S
+    short = duration_s < claimed_s - TRUST_S
     return CompressedStream(
         name=path.name,
         rate_hz=index.rate_hz,
         channel_count=index.channel_count,
         frames=index.frames,
-        issues=(damage.cut_short(path.name, duration_s, claimed_s),) if short else (),
+        issues=(cut_short_issue(path.name, duration_s, claimed_s),) if short else (),
         timecode=Timecode(start_s) if format_name in MPEG_STREAMS else None,
         path=path,
         format_name=format_name,
@@ -252,9 +270,37 @@ def _open_stream(path: Path, stream_index: int, claimed_s: float, progress: Prog
     )
 
 
+def _cached_index(
+    container: InputContainer, stream_index: int, path: Path, progress: Progress
+) -> PacketIndex:
+    """Index a stream, unless that was done lately and its file has not changed since."""
+    key = FileState.of(path), stream_index
+    index = _indexes.pop(key, None) or index_packets(container, stream_index, path, progress)
+    _indexes[key] = index
+    for old in list(_indexes)[:-INDEXES_KEPT]:
+        _indexes.pop(old, None)
+    return index
+
+
 def _require_no_later_track(path: Path, index: PacketIndex) -> None:
-    """A transport stream may go on in another track, which its beginning does not announce."""
+    """Refuse a transport stream whose sound goes on in a track that its start does not list."""
     size, (first, last) = path.stat().st_size, index.places[[0, -1]]
     bytes_per_s = max(last - first, 1) * index.rate_hz / max(index.frames, 1)
     if size - last > LONGEST_SILENT_END_S * bytes_per_s:
-        raise damage.changes(path.name, index.frames / index.rate_hz, "track, or ends,")
+        raise format_change_error(path.name, index.frames / index.rate_hz, "track, or ends,")
+
+
+def _fresh_decoder(stream: av.AudioStream) -> av.AudioCodecContext:
+    """Return a decoder that repeats its output. AAC synthesises noise, so it needs a new one."""
+    used = stream.cctx
+    if used.name != "aac":
+        return used
+    decoder = av.CodecContext.create("aac", "r")
+    decoder.extradata = used.extradata
+    return decoder
+
+
+def _describe_change(*forms: tuple[int, int]) -> str:
+    """Put into words the step from one sample rate and channel count to another."""
+    before, after = (f"{n} channel{'s' * (n > 1)} at {hz / 1000:g} kHz" for hz, n in forms)
+    return f"from {before} to {after}"

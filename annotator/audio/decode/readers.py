@@ -6,13 +6,13 @@ from pathlib import Path
 
 from annotator.audio.decode.signatures import AUDIO_SUFFIXES, DOCUMENT_SUFFIXES, foreign_format
 from annotator.audio.decode.wav import open_wav
-from annotator.audio.limits import require_within_limits
-from annotator.audio.source import Source
+from annotator.audio.source import Source, require_within_limits
 from annotator.errors import AnnotatorError
 from annotator.progress import Progress
 
 
 def open_file(path: Path, progress: Progress) -> Source:
+    """Open one audio or video file, or raise an error that names what is wrong with it."""
     try:
         if not path.exists():
             raise AnnotatorError(f"{path} does not exist.")
@@ -31,7 +31,7 @@ def open_file(path: Path, progress: Progress) -> Source:
 
 
 def is_recording(path: Path) -> bool:
-    """Whether a file is a recording by its name or its content, even one that cannot be decoded."""
+    """Return whether a file's name or content marks it as a recording, decodable or not."""
     suffix = path.suffix.lower()
     if suffix in AUDIO_SUFFIXES or suffix in DOCUMENT_SUFFIXES or not path.is_file():
         return suffix in AUDIO_SUFFIXES
@@ -43,7 +43,7 @@ def is_recording(path: Path) -> bool:
 
 
 def _open_by_content(path: Path, progress: Progress) -> Source:
-    """Each library is imported only once a file needs it, which keeps start-up quick."""
+    """Try each reader in turn. A library is imported only when needed, for a quick start-up."""
     if wav := open_wav(path):
         return wav
     from annotator.audio.decode.lossless import open_lossless

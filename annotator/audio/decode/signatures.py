@@ -1,9 +1,16 @@
-"""What a file's name and first bytes say that it is."""
+"""Recognising a file by its name and first bytes, and explaining why it cannot be read.
+
+All readers take their messages from here, so the same damage is told in the same words.
+"""
 
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
+
+from annotator.audio.issue import Issue
+from annotator.errors import AnnotatorError
+from annotator.model.spans import clock
 
 T = TypeVar("T")
 
@@ -12,7 +19,7 @@ AUDIO_SUFFIXES = frozenset(
     .ac3 .wma .amr .mka .mp4 .mov .m4v .3gp .mkv .webm .avi .wmv .asf .flv .ogv .mts .m2ts .m2t .ts
     .mxf .mpg .mpeg .vob .dv""".split()  # noqa: SIM905
 )
-"""In lower case. They serve file dialogs and folder searches: a file is opened by its content."""
+"""File dialogs and folder searches use these, in lower case. Opening goes by content alone."""
 DOCUMENT_SUFFIXES = frozenset(
     """.txt .csv .tsv .xlsx .docx .pdf .json .textgrid .eaf .rttm .srt .vtt .xml .png
     .jpg""".split()  # noqa: SIM905
@@ -50,13 +57,13 @@ _CONTAINERS = {
 
 
 def foreign_format(path: Path) -> str:
-    """If this is a recording in a format that cannot be decoded, what it is and what to do."""
+    """Name a file's format and the remedy if it is known but cannot be decoded, else return ""."""
     found = _by_signature(path, _FOREIGN) or _FOREIGN_SUFFIXES.get(path.suffix.lower())
     return "{}, which annotator cannot decode. {}".format(*found) if found else ""
 
 
-def container_name(path: Path) -> str:
-    """The readable format that the file begins as, if there is one."""
+def _container_name(path: Path) -> str:
+    """Name the readable format that the file begins as, or return ""."""
     return _by_signature(path, _CONTAINERS) or ""
 
 
@@ -64,3 +71,60 @@ def _by_signature(path: Path, table: Mapping[bytes, T]) -> T | None:
     with path.open("rb") as file:
         head = file.read(16)
     return next((found for sign, found in table.items() if re.match(sign, head, re.DOTALL)), None)
+
+
+def unfinished_issue(name: str, duration_s: float) -> Issue:
+    """Warn that a file holds more sound than its header says."""
+    return Issue(
+        f"{name} holds more sound than its header says, as when a recorder loses power or a WAV "
+        f"file passes 4 GB. All {clock(duration_s)} of it is read.",
+        "Use fresh batteries, and stop the recorder before switching it off.",
+    )
+
+
+def cut_short_issue(name: str, duration_s: float, claimed_s: float) -> Issue:
+    """Warn that a file holds less sound than its header says."""
+    return Issue(
+        f"{name} holds only {clock(duration_s)} of the {clock(claimed_s)} that its "
+        "header promises.",
+        "If part of the session is missing, copy the file from the recorder again.",
+    )
+
+
+def not_audio_error(path: Path) -> AnnotatorError:
+    """Explain why a file cannot be opened. Only one in a readable format is called damaged."""
+    if foreign := foreign_format(path):
+        return AnnotatorError(f"{path.name} is {foreign}")
+    if container := _container_name(path):
+        return AnnotatorError(
+            f"{path.name} begins as {container}, but is damaged or was never finished."
+        )
+    return AnnotatorError(
+        f"{path.name} is not an audio or video file in a format that annotator reads. "
+        "If another program plays it, export it from there as WAV."
+    )
+
+
+def codec_error(name: str, codec: str | None) -> AnnotatorError:
+    """Explain that the container is readable, but its codec is not."""
+    coding = f"coded as {codec}, which" if codec else "in a coding that"
+    return AnnotatorError(
+        f"The sound of {name} is {coding} annotator cannot decode here. "
+        "If another program plays it, export it from there as WAV."
+    )
+
+
+def format_change_error(name: str, at_s: float, how: str = "format") -> AnnotatorError:
+    """Explain that the sound changes its rate, channels or codec midway."""
+    return AnnotatorError(
+        f"The sound of {name} changes {how} at {clock(at_s)}, as when recordings are run together. "
+        "Open the originals, or convert it to WAV."
+    )
+
+
+def read_error(name: str, at_s: float) -> AnnotatorError:
+    """Explain that a passage of an open file cannot be read."""
+    return AnnotatorError(
+        f"{name} cannot be read at {clock(at_s)}: it is damaged, or has been changed or "
+        "moved since it was opened."
+    )

@@ -1,9 +1,14 @@
-"""Where the sound lies in a WAV, broadcast WAV or RF64 file, whatever its header claims."""
+"""Reading PCM from WAV, broadcast WAV and RF64 files, whatever length their headers claim.
+
+A recorder that loses power leaves a header that claims too little, and sizes wrap round at 4 GB. So
+the end of the sound is found from what follows it: only metadata may.
+"""
 
 import io
 import re
 import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -11,9 +16,8 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.audio.decode import damage
-from annotator.audio.limits import require_within_limits
-from annotator.audio.source import Samples, Source, Timecode, silence_invalid
+from annotator.audio.decode.signatures import cut_short_issue, read_error, unfinished_issue
+from annotator.audio.source import Samples, Source, Timecode, require_within_limits, silence_invalid
 from annotator.errors import AnnotatorError
 
 INTEGER, FLOAT, EXTENSIBLE = 1, 3, 0xFFFE
@@ -28,9 +32,14 @@ TAIL_BYTES = 1 << 16
 CHUNK_NAME = re.compile(rb"[A-Za-z_][A-Za-z0-9_ ]{3}")
 METADATA_NAME = re.compile(rb"LIST|bext|iXML|axml|cue |id3 |ID3 |_PMX|JUNK")
 
+BUFFER_BYTES = 1 << 20
+"""This is small enough to stay in the processor's cache while each channel is picked out of it."""
+
 
 @dataclass(frozen=True)
 class WavLayout:
+    """Where a WAV file's samples lie, and how they are stored."""
+
     rate_hz: int
     channel_count: int
     width: int
@@ -43,8 +52,79 @@ class WavLayout:
     timecode: Timecode | None
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class WavFile(Source):
+    path: Path
+    layout: WavLayout
+
+    def fill(self, out: Samples, first: int, channels: Sequence[int]) -> None:
+        frame_bytes = self.layout.width * self.channel_count
+        step = min(BUFFER_BYTES // frame_bytes, out.shape[1])
+        buffer = np.empty(step * frame_bytes + 1, np.uint8)
+        try:
+            with self.path.open("rb") as file:
+                file.seek(self.layout.start + first * frame_bytes)
+                for at in range(0, out.shape[1], step):
+                    block = out[:, at : at + step]
+                    size = block.shape[1] * frame_bytes
+                    if file.readinto(buffer[:size].data) < size:
+                        raise read_error(self.name, (first + at) / self.rate_hz)
+                    for row, channel in zip(block, channels, strict=True):
+                        self._convert(buffer, channel, row)
+        except OSError as error:
+            raise read_error(self.name, first / self.rate_hz) from error
+
+    def _convert(self, buffer: NDArray[np.uint8], channel: int, row: Samples) -> None:
+        """Convert one channel of the interleaved bytes in `buffer` to floats in `row`."""
+        width = self.layout.width
+
+        def stored_as(dtype: str) -> NDArray[np.int32]:
+            return np.ndarray(len(row), dtype, buffer, channel * width, self.channel_count * width)
+
+        if self.layout.floating:
+            with np.errstate(all="ignore"):
+                row[:] = stored_as(f"<f{width}")
+            silence_invalid(row)
+        elif width == 1:
+            row[:] = stored_as("u1") / 128 - 1
+        elif width == 3:
+            words = stored_as("<i4").copy()
+            words <<= 8  # drops the fourth byte, which is the next sample's
+            row[:] = words
+            row *= 2.0**-31
+        else:
+            row[:] = stored_as(f"<i{width}")
+            row *= 2.0 ** (1 - 8 * width)
+
+
+def open_wav(path: Path) -> WavFile | None:
+    """Open a PCM WAV file, or return None for any other format."""
+    with path.open("rb") as file:
+        layout = read_layout(file, path.name)
+    if layout is None:
+        return None
+    issues = []
+    if layout.claimed_frames is not None:
+        duration_s = layout.frames / layout.rate_hz
+        claimed_s = layout.claimed_frames / layout.rate_hz
+        if duration_s > claimed_s:
+            issues.append(unfinished_issue(path.name, duration_s))
+        elif duration_s < claimed_s:
+            issues.append(cut_short_issue(path.name, duration_s, claimed_s))
+    return WavFile(
+        name=path.name,
+        rate_hz=layout.rate_hz,
+        channel_count=layout.channel_count,
+        frames=layout.frames,
+        issues=tuple(issues),
+        timecode=layout.timecode,
+        path=path,
+        layout=layout,
+    )
+
+
 def read_layout(file: BinaryIO, name: str) -> WavLayout | None:
-    """None if this is not a WAV file of plain integer or floating-point samples."""
+    """Parse the header. Return None unless this is a WAV file of integer or float samples."""
     head = file.read(12)
     if head[:4] not in (b"RIFF", b"RF64", b"BW64") or head[8:] != b"WAVE":
         return None
@@ -77,12 +157,21 @@ def read_layout(file: BinaryIO, name: str) -> WavLayout | None:
     )
 
 
+def ends_as_claimed(file: BinaryIO) -> bool:
+    """Return whether the sound of a WAV file, in any coding, ends where its header says."""
+    file.seek(12)
+    with suppress(AnnotatorError):
+        _, start, claimed = _leading_chunks(file, "")
+        return _end_of_sound(file, "", start, claimed) == start + claimed
+    return False
+
+
 def _timecode(bext: bytes, rate_hz: int) -> Timecode:
     return Timecode(int.from_bytes(bext[TIMECODE], "little") / rate_hz, bext[DATE].hex())
 
 
 def _leading_chunks(file: BinaryIO, name: str) -> tuple[dict[bytes, bytes], int, int]:
-    """How each chunk before the sound begins, and the sound's first byte and claimed size."""
+    """Return the start of each chunk before the sound, and the sound's offset and claimed size."""
     chunks: dict[bytes, bytes] = {}
     at = file.tell()
     for _ in range(MOST_CHUNKS):
@@ -100,7 +189,7 @@ def _leading_chunks(file: BinaryIO, name: str) -> tuple[dict[bytes, bytes], int,
 
 
 def _end_of_sound(file: BinaryIO, name: str, start: int, claimed: int) -> int:
-    """The claimed end if only metadata follows it, and otherwise the end of all there is."""
+    """Return the claimed end if only metadata follows it, or else the true end of the sound."""
     file_end = file.seek(0, io.SEEK_END)
     if start + claimed <= file_end:
         file.seek(start + claimed)
@@ -117,7 +206,7 @@ def _end_of_sound(file: BinaryIO, name: str, start: int, claimed: int) -> int:
 
 
 def _only_metadata(file: BinaryIO, at: int, file_end: int) -> bool:
-    """Whether the rest of the file is whole chunks, then perhaps a tag or a little padding."""
+    """Return whether the rest of the file is whole chunks, then perhaps an ID3 tag or padding."""
     for _ in range(MOST_CHUNKS):
         file.seek(at)
         header = file.read(10)
@@ -133,80 +222,6 @@ def _only_metadata(file: BinaryIO, at: int, file_end: int) -> bool:
 
 
 def _after_padding(file: BinaryIO, end: int, size: int) -> int:
-    """A chunk of odd size is followed by a zero byte, which some programs forget."""
+    """Return where the next chunk starts. Some programs omit the zero that pads an odd size."""
     file.seek(end)
     return end + (size % 2 and not file.read(1).isalpha())
-
-
-BUFFER_BYTES = 1 << 20
-"""Small enough to stay in the processor's cache while each channel is picked out of it."""
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class WavFile(Source):
-    path: Path
-    layout: WavLayout
-
-    def fill(self, out: Samples, first: int, channels: Sequence[int]) -> None:
-        frame_bytes = self.layout.width * self.channel_count
-        step = min(BUFFER_BYTES // frame_bytes, out.shape[1])
-        buffer = np.empty(step * frame_bytes + 1, np.uint8)
-        try:
-            with self.path.open("rb") as file:
-                file.seek(self.layout.start + first * frame_bytes)
-                for at in range(0, out.shape[1], step):
-                    block = out[:, at : at + step]
-                    size = block.shape[1] * frame_bytes
-                    if file.readinto(buffer[:size].data) < size:
-                        raise damage.unreadable(self.name, (first + at) / self.rate_hz)
-                    for row, channel in zip(block, channels, strict=True):
-                        self._convert(buffer, channel, row)
-        except OSError as error:
-            raise damage.unreadable(self.name, first / self.rate_hz) from error
-
-    def _convert(self, buffer: NDArray[np.uint8], channel: int, row: Samples) -> None:
-        width = self.layout.width
-
-        def stored_as(dtype: str) -> NDArray[np.int32]:
-            return np.ndarray(len(row), dtype, buffer, channel * width, self.channel_count * width)
-
-        if self.layout.floating:
-            with np.errstate(all="ignore"):
-                row[:] = stored_as(f"<f{width}")
-            silence_invalid(row)
-        elif width == 1:
-            row[:] = stored_as("u1") / 128 - 1
-        elif width == 3:
-            words = stored_as("<i4").copy()
-            words <<= 8  # drops the fourth byte, which is the next sample's
-            row[:] = words
-            row *= 2.0**-31
-        else:
-            row[:] = stored_as(f"<i{width}")
-            row *= 2.0 ** (1 - 8 * width)
-
-
-def open_wav(path: Path) -> WavFile | None:
-    """None if the file is of another kind."""
-    with path.open("rb") as file:
-        layout = read_layout(file, path.name)
-    if layout is None:
-        return None
-    issues = []
-    if layout.claimed_frames is not None:
-        duration_s = layout.frames / layout.rate_hz
-        claimed_s = layout.claimed_frames / layout.rate_hz
-        if duration_s > claimed_s:
-            issues.append(damage.unfinished(path.name, duration_s))
-        elif duration_s < claimed_s:
-            issues.append(damage.cut_short(path.name, duration_s, claimed_s))
-    return WavFile(
-        name=path.name,
-        rate_hz=layout.rate_hz,
-        channel_count=layout.channel_count,
-        frames=layout.frames,
-        issues=tuple(issues),
-        timecode=layout.timecode,
-        path=path,
-        layout=layout,
-    )

@@ -1,4 +1,4 @@
-"""Whether a channel hears the other microphones' speakers, as one in a room does."""
+"""Telling microphones in one room, which hear every speaker, from the tracks of a call."""
 
 from itertools import permutations
 
@@ -13,9 +13,9 @@ LEAST_DEAF_SHARE = 0.4
 
 
 def is_deaf(own_db: np.ndarray, other_db: np.ndarray) -> bool:
-    """Whether a channel often stays at its noise floor while the other is loud, as in a call.
+    """Return whether a channel often stays at its noise floor while the other is loud.
 
-    Takes the levels of the same moments. The channel must be working throughout them.
+    The two arrays are levels at the same moments. The channel must be working throughout them.
     """
     if not len(own_db):
         return False
@@ -27,6 +27,6 @@ def is_deaf(own_db: np.ndarray, other_db: np.ndarray) -> bool:
 
 
 def hear_only_their_own(levels_db: np.ndarray) -> bool:
-    """Whether no channel hears another, as in a call. The levels are shaped (moments, channels)."""
+    """Return whether no channel hears another, given levels shaped (moments, channels)."""
     rows = levels_db.T
     return len(rows) > 1 and all(is_deaf(own, other) for own, other in permutations(rows, 2))

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.audio.quality.excerpts import TINY, Survey
+from annotator.audio.quality.excerpts import TINY, Excerpts
 
 BANDS = 9
 COPY_PHASE = 0.012
-"""The mean squared sine of the phase difference. Microphones 1 cm apart give twice this."""
+"""Microphones 1 cm apart give twice this."""
 COPY_LEVEL_DB = 3.0
 COPY_COHERENCE = 0.99
 ALIKE_PHASE = 0.05
@@ -26,8 +26,11 @@ MIXDOWN_RESIDUE = 0.005
 
 
 @dataclass(frozen=True)
-class Difference:
+class PairDifference:
+    """How two channels differ, in the ways that a copy does not."""
+
     phase: float
+    """The mean squared sine of the phase difference."""
     level_db: float
     """How far the difference in level ever moves from its usual value."""
     coherence: float
@@ -43,38 +46,39 @@ class Difference:
         return self.phase < ALIKE_PHASE and self.level_db < ALIKE_LEVEL_DB
 
 
-class Likeness:
-    """Compares the channels of a survey, which are given by their rows."""
+class ChannelComparison:
+    """Compares channels by their cross-spectra. Each is given by its row in the excerpts."""
 
-    def __init__(self, survey: Survey) -> None:
-        self._hot = (survey.clipped > 0) | (survey.peaks > HOT_PEAK)
-        self._power = survey.power.mean(axis=2, dtype=np.float64) + TINY
-        self._noise = 10 ** (survey.noise_db / 10)
-        gains = (10 ** (-survey.speech_db / 20) * ~survey.dead).astype(np.float32)
-        spectra = survey.spectra * gains[:, None, None, None]
-        channels, excerpts, frames, _ = spectra.shape
+    def __init__(self, excerpts: Excerpts) -> None:
+        self._hot = (excerpts.clipped > 0) | (excerpts.peaks > HOT_PEAK)
+        self._power = excerpts.power.mean(axis=2, dtype=np.float64) + TINY
+        self._noise = 10 ** (excerpts.noise_db / 10)
+        gains = (10 ** (-excerpts.speech_db / 20) * ~excerpts.dead).astype(np.float32)
+        spectra = excerpts.spectra * gains[:, None, None, None]
+        channels, count, frames, _ = spectra.shape
         power = np.square(np.abs(spectra)).sum(axis=0)
-        patch_power = power.reshape(excerpts, frames, BANDS, -1).sum(axis=(1, 3))
+        patch_power = power.reshape(count, frames, BANDS, -1).sum(axis=(1, 3))
         self._loud = patch_power >= np.quantile(patch_power, 0.6, axis=0)
 
         # Each point weighs about the same, so that one harmonic does not speak for a patch.
         spectra /= np.sqrt(power + 0.3 * power.mean(axis=1, keepdims=True) + TINY)
-        patches = spectra.reshape(channels, excerpts, frames, BANDS, -1).transpose(1, 3, 0, 2, 4)
-        self._by_patch = _covariances(patches.reshape(excerpts, BANDS, channels, -1))
+        patches = spectra.reshape(channels, count, frames, BANDS, -1).transpose(1, 3, 0, 2, 4)
+        self._by_patch = _covariances(patches.reshape(count, BANDS, channels, -1))
         self._by_bin = _covariances(
-            spectra.reshape(channels, excerpts * frames, -1).transpose(2, 0, 1)
+            spectra.reshape(channels, count * frames, -1).transpose(2, 0, 1)
         )
 
-    def difference(self, one: int, other: int) -> Difference:
+    def difference(self, one: int, other: int) -> PairDifference:
         patches = _coherency(self._by_patch, one, other)
         loud = patches[self._loud]
         shared = np.sum(np.abs(loud) ** 2)
         phase = np.sum(loud.imag**2) / shared if shared > 0.01 * loud.size else 1
 
         coherence = np.median(np.abs(_coherency(self._by_bin, one, other)) ** 2)
-        return Difference(float(phase), self._level_change_db(one, other), float(coherence))
+        return PairDifference(float(phase), self._level_change_db(one, other), float(coherence))
 
     def _level_change_db(self, one: int, other: int) -> float:
+        """Return how far the level difference moves, in the excerpts that no limiter touched."""
         cool = ~(self._hot[one] | self._hot[other])
         if not cool.any():
             return 0
@@ -85,7 +89,10 @@ class Likeness:
         return float(np.abs(10 * np.log10((power[0] + floor) / (gain * power[1] + floor))).max())
 
     def is_mixdown(self, row: int, others: list[int]) -> bool:
-        """Whether a channel is a sum of others. A microphone would be a difference of them."""
+        """Return whether a channel is a sum of the others, with no negative weight.
+
+        A real microphone is also fitted well by its neighbours, but as a difference of them.
+        """
         cool = ~self._hot[row] if not self._hot[row].all() else slice(None)
         upper = self._by_patch[cool, BANDS // 2 :]  # where an array's neighbours differ most
         covariance = upper.real.sum(axis=(0, 1), dtype=np.float64)
@@ -99,11 +106,12 @@ class Likeness:
 
 
 def _covariances(points: NDArray[np.complex64]) -> NDArray[np.complex64]:
-    """From (..., channels, points) to (..., channels, channels)."""
+    """Turn (..., channels, points) into covariances shaped (..., channels, channels)."""
     points = np.ascontiguousarray(points)
     return points @ points.conj().swapaxes(-1, -2)
 
 
 def _coherency(covariances: NDArray[np.complex64], one: int, other: int) -> NDArray[np.complex64]:
+    """Return the complex coherency of two channels: their normalised cross-spectrum."""
     power = covariances[..., one, one].real * covariances[..., other, other].real
     return np.asarray(covariances[..., one, other] / np.sqrt(power + TINY))

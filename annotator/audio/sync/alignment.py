@@ -1,4 +1,8 @@
-"""Placing a second recorder on the first one's clock."""
+"""Placing a second recorder on the first one's clock.
+
+The loudness envelopes give the offset to about 20 ms. GCC-PHAT then measures it exactly at probes
+all over the session, and `fit_clock` fits straight pieces to those measurements.
+"""
 
 from bisect import bisect
 from dataclasses import replace
@@ -7,10 +11,9 @@ from itertools import pairwise
 import numpy as np
 
 from annotator.audio.source import Source
-from annotator.audio.sync.clock_fit import TOLERANCE_S, WIDEST_ROOM_S, Offsets, fit_clock
-from annotator.audio.sync.coarse_offset import FRAME_HZ, Levels, Match, match_rhythm
-from annotator.audio.sync.gcc_phat import PROBE_S, REACH_S, measure_offset
-from annotator.audio.track import Stretch, Track
+from annotator.audio.sync.clock_fit import TOLERANCE_S, WIDEST_ROOM_S, MeasuredOffsets, fit_clock
+from annotator.audio.sync.coarse_offset import FRAME_HZ, CoarseMatch, Levels, coarse_offsets
+from annotator.audio.track import ClockPiece, Track
 from annotator.progress import Progress, part
 
 CELL_S = 12
@@ -21,15 +24,28 @@ HANDOVER_PROBES = 48
 LEAST_SUPPORT = 0.25
 """The share of the probes that must lie on the fitted clock, for the files to belong together."""
 
+RATE_HZ = 8000
+PROBE_S = 1.0
+REACH_S = 0.1
+LEAST_PROMINENCE = 7.0
+"""A peak counts when it is this many times the spread of the correlation around it."""
 
-def steadiness(ours: Source, theirs: Source) -> float:
-    """The share of small delays that recur at both ends: near 1 for one recorder's tracks."""
+SIZE = 1 << 14
+FREQUENCIES_HZ = np.fft.rfftfreq(SIZE, 1 / RATE_HZ)
+BAND = (FREQUENCIES_HZ > 200) & (FREQUENCIES_HZ < 3600)
+
+
+def shared_clock_score(ours: Source, theirs: Source) -> float:
+    """Return the share of small delays that recur at both ends of two equally long files.
+
+    It is near 1 for the tracks of one recorder, which do not drift apart.
+    """
     if not equally_long(ours, theirs):
         return 0
 
     def offsets_s(low: float, high: float) -> np.ndarray:
         starts_s = np.linspace(low, high, CLOCK_PROBES) * max(ours.duration_s - PROBE_S, 0)
-        found = (measure_offset(ours, theirs, start_s, 0) for start_s in starts_s)
+        found = (_gcc_phat(ours, theirs, start_s, 0) for start_s in starts_s)
         return np.array([s for s in found if s is not None and abs(s) < WIDEST_ROOM_S])
 
     early_s, late_s = offsets_s(0, 0.3), offsets_s(0.7, 1)
@@ -46,32 +62,64 @@ def equally_long(ours: Source, theirs: Source) -> bool:
 def align(
     ours: Source, theirs: Source, levels: tuple[Levels, Levels], progress: Progress
 ) -> Track | None:
-    """Their sound on our clock, or None if the two never hear the same thing."""
-    matches = match_rhythm(*levels, part(progress, 0, 0.3))
+    """Return their sound placed on our clock, or None if the two never hear the same thing."""
+    matches = coarse_offsets(*levels, part(progress, 0, 0.3))
     if not matches:
         return None
     probes = _choose_probes(*levels, matches)
     found = []
     for number, (start_s, about_s, side) in enumerate(probes):
         progress(0.3 + 0.7 * number / len(probes), "Aligning the recorders")
-        if (offset_s := measure_offset(ours, theirs, start_s, about_s)) is not None:
+        if (offset_s := _gcc_phat(ours, theirs, start_s, about_s)) is not None:
             found.append((start_s + PROBE_S / 2, offset_s, side))
-    points = Offsets(*np.array(sorted(found)).reshape(-1, 3).T)
-    stretches = fit_clock(points)
-    support = sum(np.sum(np.abs(points.residuals_s(s)) < WIDEST_ROOM_S) for s in stretches)
-    if not stretches or support < LEAST_SUPPORT * len(probes):
+    points = MeasuredOffsets(*np.array(sorted(found)).reshape(-1, 3).T)
+    pieces = fit_clock(points)
+    support = sum(np.sum(np.abs(points.residuals_s(s)) < WIDEST_ROOM_S) for s in pieces)
+    if not pieces or support < LEAST_SUPPORT * len(probes):
         return None
-    shifts_s = [s.own_s(t) - t for s in stretches for t in (s.start_s, s.end_s)]
+    shifts_s = [s.own_s(t) - t for s in pieces for t in (s.start_s, s.end_s)]
     steady = np.abs(shifts_s).max() < WIDEST_ROOM_S / 2 and np.ptp(shifts_s) < 3 * TOLERANCE_S
     if steady and equally_long(ours, theirs):
         return Track(theirs)  # one recorder's tracks after all
-    return Track(theirs, _extended(stretches, ours, theirs))
+    return Track(theirs, _extended(pieces, ours, theirs))
+
+
+def _gcc_phat(ours: Source, theirs: Source, start_s: float, about_s: float) -> float | None:
+    """Return how far ahead their clock is at `start_s`, or None if they share no sound there.
+
+    This is generalised cross-correlation with the phase transform (GCC-PHAT), searched within
+    `REACH_S` of `about_s`. The result includes the sound's travel time between the microphones.
+    """
+    about_s = round(about_s * RATE_HZ) / RATE_HZ
+    start_s = round(start_s * RATE_HZ) / RATE_HZ
+    cross = _whitened(theirs, start_s + about_s) * _whitened(ours, start_s).conj()
+    # The envelope of the correlation, which peaks at the delay whatever the polarity and phase.
+    reach = round(REACH_S * RATE_HZ)
+    correlation = np.abs(np.roll(np.fft.ifft(cross, SIZE), reach)[: 2 * reach + 1])
+    peak = int(correlation[1:-1].argmax()) + 1
+    before, top, after = correlation[peak - 1 : peak + 2]
+    if top <= max(LEAST_PROMINENCE * np.median(correlation), before, after):
+        return None
+    fraction = (after - before) / (2 * (2 * top - before - after))
+    return about_s + float(peak + fraction - reach) / RATE_HZ
+
+
+def _whitened(source: Source, start_s: float) -> np.ndarray:
+    """Return the phase transform of a probe: its loudest channel's spectrum at unit magnitude."""
+    samples = np.diff(source.read_seconds(start_s, PROBE_S, RATE_HZ))
+    channel = samples[samples.std(axis=1).argmax()]
+    edge = np.minimum(np.arange(len(channel)), np.arange(len(channel))[::-1])
+    spectrum = np.fft.rfft(channel * np.minimum(edge / 400, 1).astype(np.float32), SIZE)
+    return BAND * spectrum / (np.abs(spectrum) + 1e-20)
 
 
 def _choose_probes(
-    ours: Levels, theirs: Levels, matches: list[Match]
+    ours: Levels, theirs: Levels, matches: list[CoarseMatch]
 ) -> list[tuple[float, float, int]]:
-    """In each cell, the loud moments that most favour either recorder: (start, offset, side)."""
+    """Choose in each cell the loud moments that most favour either recorder.
+
+    Each probe is (start, coarse offset, side), with the side as in `MeasuredOffsets`.
+    """
     length = round(PROBE_S * FRAME_HZ)
     ours, theirs = (
         np.log(np.convolve(x, np.ones(length), "valid") + 1e-20) for x in (ours, theirs)
@@ -95,8 +143,8 @@ def _choose_probes(
     return [(start_s, about_s, 1 if lead > middle else -1) for start_s, about_s, lead in probes]
 
 
-def _likely_offsets_s(matches: list[Match], time_s: float) -> list[float]:
-    """One offset between matches that agree, and both where the clock jumps between them."""
+def _likely_offsets_s(matches: list[CoarseMatch], time_s: float) -> list[float]:
+    """Return the offset at a time, or the two on either side if the clock jumps near it."""
     at = bisect(matches, time_s, key=lambda match: match.time_s)
     before, after = matches[max(at - 1, 0)], matches[min(at, len(matches) - 1)]
     if before.agrees_with(after) or abs(after.offset_s - before.offset_s) < REACH_S / 2:
@@ -105,22 +153,22 @@ def _likely_offsets_s(matches: list[Match], time_s: float) -> list[float]:
     return [before.offset_s, after.offset_s]
 
 
-def _extended(stretches: list[Stretch], ours: Source, theirs: Source) -> tuple[Stretch, ...]:
-    """The pieces extended until they meet, and to both ends of the recorder's sound."""
-    starts_s, ends_s = [stretches[0].session_s(0)], []
-    for before, after in pairwise(stretches):
+def _extended(pieces: list[ClockPiece], ours: Source, theirs: Source) -> tuple[ClockPiece, ...]:
+    """Extend the pieces until they meet, and to both ends of the recorder's sound."""
+    starts_s, ends_s = [pieces[0].session_s(0)], []
+    for before, after in pairwise(pieces):
         end_s, start_s = _handover_s(before, after, ours, theirs)
         ends_s.append(max(end_s, starts_s[-1]))
         starts_s.append(max(start_s, ends_s[-1]))
-    ends_s.append(stretches[-1].session_s(theirs.duration_s))
-    spans = zip(stretches, starts_s, ends_s, strict=True)
+    ends_s.append(pieces[-1].session_s(theirs.duration_s))
+    spans = zip(pieces, starts_s, ends_s, strict=True)
     return tuple(replace(s, start_s=float(a), end_s=float(b)) for s, a, b in spans)
 
 
 def _handover_s(
-    before: Stretch, after: Stretch, ours: Source, theirs: Source
+    before: ClockPiece, after: ClockPiece, ours: Source, theirs: Source
 ) -> tuple[float, float]:
-    """Where one piece ends and the next starts: apart only if their recorder paused."""
+    """Return where one piece ends and the next starts. They differ if their recorder paused."""
     low_s, high_s = before.end_s, after.start_s
     lost_s = before.own_s((low_s + high_s) / 2) - after.own_s((low_s + high_s) / 2)
     if abs(lost_s) < WIDEST_ROOM_S:
@@ -130,15 +178,13 @@ def _handover_s(
         at_s = crossing_s if low_reach_s < crossing_s < high_reach_s else (low_s + high_s) / 2
         return at_s, at_s
 
-    def file_matches(stretch: Stretch, time_s: float) -> bool:
-        about_s = stretch.own_s(time_s) - time_s
-        found_s = measure_offset(ours, theirs, time_s - PROBE_S / 2, about_s)
+    def fits(piece: ClockPiece, time_s: float) -> bool:
+        about_s = piece.own_s(time_s) - time_s
+        found_s = _gcc_phat(ours, theirs, time_s - PROBE_S / 2, about_s)
         return found_s is not None and abs(found_s - about_s) < WIDEST_ROOM_S / 2
 
     pause_s = max(lost_s, 0)
     ends_s = np.linspace(low_s, max(high_s - pause_s, low_s), HANDOVER_PROBES)
-    votes = np.cumsum(
-        [int(file_matches(before, t)) - int(file_matches(after, t + pause_s)) for t in ends_s]
-    )
+    votes = np.cumsum([int(fits(before, t)) - int(fits(after, t + pause_s)) for t in ends_s])
     end_s = float(np.median(ends_s[votes == votes.max()]))
     return end_s, end_s + pause_s

@@ -1,6 +1,6 @@
 """Deciding which files are a recorder's consecutive parts and which are other microphones.
 
-Each decision rests on evidence that cannot be chance, or on a person's word.
+Each decision rests on evidence that cannot be chance, or on what a person has said.
 """
 
 from collections.abc import Sequence
@@ -12,21 +12,32 @@ from itertools import combinations
 import numpy as np
 
 from annotator.audio.issue import Issue
-from annotator.audio.limits import require_within_limits
-from annotator.audio.source import Joined, Source
-from annotator.audio.sync.alignment import align, equally_long, steadiness
-from annotator.audio.sync.coarse_offset import FRAME_HZ, Levels, measure_levels
-from annotator.audio.sync.continuity import LEAST_MARGIN, can_follow, continuity, follows
-from annotator.audio.sync.part_names import in_counting_order
-from annotator.audio.sync.turn_taking import Start, find_start, shifted, talking
-from annotator.audio.track import Stretch, Track, session_length_s
+from annotator.audio.source import Joined, Source, require_within_limits
+from annotator.audio.sync.alignment import align, equally_long, shared_clock_score
+from annotator.audio.sync.coarse_offset import (
+    FRAME_HZ,
+    CallStart,
+    Levels,
+    find_call_start,
+    measure_levels,
+    shifted,
+    talking,
+)
+from annotator.audio.sync.continuity import (
+    LEAST_MARGIN,
+    can_follow,
+    continuity,
+    follows,
+    in_counting_order,
+)
+from annotator.audio.track import ClockPiece, Track, session_length_s
 from annotator.errors import AnnotatorError
 from annotator.model.settings import Files
 from annotator.model.spans import clock
 from annotator.progress import Progress, part
 
 Parts = tuple[Source, ...]
-"""What one recorder wrote for the same microphones, in order."""
+"""The consecutive files that one recorder wrote for the same microphones."""
 
 SURELY_STEADY = 0.75
 LEAST_LIFE_DB = 3.0
@@ -47,10 +58,10 @@ class UnknownArrangement(AnnotatorError):
 def arrange(
     sources: Sequence[Source], files: Files | None, length_s: float | None, progress: Progress
 ) -> list[Track]:
-    """A track for each microphone or recorder, on the clock of the first file.
+    """Return a track for each microphone or recorder, on the clock of the first file.
 
-    `files` is a person's word. Without it, the `length_s` of earlier work on these files tells
-    how they were arranged then.
+    `files` is what a person says they are. Without it, `length_s`, the length of earlier work on
+    these files, tells how they were arranged then.
     """
     if len(sources) == 1:
         return [Track(sources[0])]
@@ -64,23 +75,28 @@ def arrange(
 
 
 class _NotParts(AnnotatorError):
-    pass
+    """Files that were said to be parts differ in their format."""
 
 
 @dataclass
 class _Arranger:
-    """Remembers what it has compared, since that means reading the files through."""
+    """Arranges one set of files. It caches comparisons, since each reads the files through."""
 
     sources: Sequence[Source]
     progress: Progress
     _levels: dict[Source, Levels] = field(default_factory=dict)
-    _overlays: dict[tuple[Parts, Parts], Track | None] = field(default_factory=dict)
+    _alignments: dict[tuple[Parts, Parts], Track | None] = field(default_factory=dict)
 
     def tracks(self, files: Files | None) -> list[Track]:
+        """Group the files into recorders, and place each recorder on the first one's clock."""
         recorders: list[Parts] = []
         for source in self.sources:
             self.progress(len(self._levels) / len(self.sources), "Comparing the files")
-            index = None if files is Files.MICROPHONES else self._goes_on(recorders, source, files)
+            index = (
+                None
+                if files is Files.MICROPHONES
+                else self._continued_recorder(recorders, source, files)
+            )
             if index is None:
                 recorders.append((source,))
             else:
@@ -90,23 +106,25 @@ class _Arranger:
             rate_hz = source.rate_hz
             require_within_limits("The recording", rate_hz, channels, longest_s * rate_hz)
         if files is not Files.MICROPHONES:
-            recorders = self._joined_by_witness(recorders)
-        return self._placed(recorders, files)
+            recorders = self._join_heard_in_turn(recorders)
+        return self._place(recorders, files)
 
-    def _goes_on(self, recorders: list[Parts], source: Source, files: Files | None) -> int | None:
-        """The recorder of which this is the next part."""
+    def _continued_recorder(
+        self, recorders: list[Parts], source: Source, files: Files | None
+    ) -> int | None:
+        """Return the index of the recorder whose next part this file is, if there is one."""
         fits = can_follow if files is Files.PARTS else follows
         candidates = [index for index, parts in enumerate(recorders) if fits(parts[-1], source)]
 
         def closeness(index: int) -> tuple[bool, float]:
             last = recorders[index][-1]
-            likeness = SequenceMatcher(None, last.name, source.name).ratio()
-            return continuity(last, source) > LEAST_MARGIN, likeness
+            similarity = SequenceMatcher(None, last.name, source.name).ratio()
+            return continuity(last, source) > LEAST_MARGIN, similarity
 
         for index in (
             sorted(candidates, key=closeness, reverse=True) if candidates[1:] else candidates
         ):
-            track = self._overlay(recorders[index], (source,))
+            track = self._aligned(recorders[index], (source,))
             length_s = sum(each.duration_s for each in recorders[index])
             if not track or track.shared_s(length_s) < min(length_s, source.duration_s) / 2:
                 if files is None:
@@ -115,7 +133,7 @@ class _Arranger:
         return None
 
     def _require_no_call(self, parts: Parts, source: Source) -> None:
-        """`part1` and `part2` may also be a call's two participants."""
+        """Refuse to guess where `part1` and `part2` may be a call's two participants."""
         start = self._call_starts(parts, [(source,)]).get((source,))
         if start and start.exact and continuity(parts[-1], source) <= LEAST_MARGIN:
             raise UnknownArrangement(
@@ -124,32 +142,35 @@ class _Arranger:
                 may_be_parts=True,
             )
 
-    def _joined_by_witness(self, recorders: list[Parts]) -> list[Parts]:
-        """Files that the first or the longest recorder heard one after the other are parts."""
+    def _join_heard_in_turn(self, recorders: list[Parts]) -> list[Parts]:
+        """Join files that the first or the longest recorder heard one after the other."""
         if len(recorders) < 3:
             return recorders
         longest = max(recorders, key=lambda parts: _joined(parts).duration_s)
         for witness in recorders[0], longest:
-            heard = {each: self._overlay(witness, each) for each in recorders if each != witness}
+            heard = {each: self._aligned(witness, each) for each in recorders if each != witness}
             spans_s = {
-                parts: (track.stretches[0].start_s, track.stretches[-1].end_s)
+                parts: (track.pieces[0].start_s, track.pieces[-1].end_s)
                 for parts, track in heard.items()
-                if track and track.stretches
+                if track and track.pieces
             }
             for one, other in combinations(sorted(spans_s, key=spans_s.__getitem__), 2):
                 in_turn = spans_s[one][1] < spans_s[other][0] + SAME_LENGTH_S
                 if in_turn and can_follow(one[0], other[0]):
                     rest = [each + other * (each is one) for each in recorders if each != other]
-                    return self._joined_by_witness(rest)
+                    return self._join_heard_in_turn(rest)
             if all(heard.values()):
                 break
         return recorders
 
-    def _placed(self, recorders: list[Parts], files: Files | None) -> list[Track]:
+    def _place(self, recorders: list[Parts], files: Files | None) -> list[Track]:
+        """Place each recorder by the sound that it shares with the first, or else as in a call."""
         first = recorders[0]
         tracks = {first: Track(_joined(first))}
         tracks |= {
-            parts: track for parts in recorders[1:] if (track := self._by_sound(parts, recorders))
+            parts: track
+            for parts in recorders[1:]
+            if (track := self._place_by_sound(parts, recorders))
         }
         waiting = [parts for parts in recorders if parts not in tracks]
         if waiting and files is Files.PARTS:
@@ -161,13 +182,13 @@ class _Arranger:
         for parts in waiting:
             start = starts.get(parts)
             if files is None and not (start and start.exact):
-                raise self._unknown(first, parts, start)
-            tracks[parts] = _call_track(_joined(parts), start or Start(0, exact=True))
+                raise self._unplaced_error(first, parts, start)
+            tracks[parts] = _call_track(_joined(parts), start or CallStart(0, exact=True))
         return [tracks[parts] for parts in recorders]
 
-    def _by_sound(self, parts: Parts, recorders: list[Parts]) -> Track | None:
-        """The track of a recorder that heard the same as the first, or of an unused input."""
-        if track := self._overlay(recorders[0], parts):
+    def _place_by_sound(self, parts: Parts, recorders: list[Parts]) -> Track | None:
+        """Return the track of a recorder that heard the same as the first, or of a dead input."""
+        if track := self._aligned(recorders[0], parts):
             return track
         source = _joined(parts)
         if equally_long(_joined(recorders[0]), source):
@@ -175,12 +196,12 @@ class _Arranger:
                 return Track(source)
             if self._is_dead(recorders[0]):
                 live = next(other for other in recorders if not self._is_dead(other))
-                return Track(source) if live is parts else self._overlay(live, parts)
+                return Track(source) if live is parts else self._aligned(live, parts)
         return None
 
-    def _call_starts(self, first: Parts, waiting: list[Parts]) -> dict[Parts, Start]:
-        """The start of each track that takes turns with the first, or with all placed so far."""
-        starts: dict[Parts, Start] = {}
+    def _call_starts(self, first: Parts, waiting: list[Parts]) -> dict[Parts, CallStart]:
+        """Return the start of each track that takes turns with those placed before it."""
+        starts: dict[Parts, CallStart] = {}
         if not waiting:
             return starts
         ours, talk = _joined(first), talking(self._levels_of(first))
@@ -189,12 +210,15 @@ class _Arranger:
             likely_s = [0.0, ours.duration_s - theirs.duration_s]  # they start, or end, together
             if ours.timecode and theirs.timecode:
                 likely_s.append(theirs.timecode.start_s - ours.timecode.start_s)
-            if parts not in starts and (start := find_start(talk, own, likely_s)):
+            if parts not in starts and (start := find_call_start(talk, own, likely_s)):
                 starts[parts] = start
                 talk = talk | shifted(own, round(start.time_s * FRAME_HZ), len(talk))
         return starts
 
-    def _unknown(self, first: Parts, parts: Parts, start: Start | None) -> AnnotatorError:
+    def _unplaced_error(
+        self, first: Parts, parts: Parts, start: CallStart | None
+    ) -> AnnotatorError:
+        """Explain why a recorder could not be placed, and what a person can do about it."""
         one, other = first[0], parts[0]
         if start:
             return UnknownArrangement(
@@ -220,20 +244,20 @@ class _Arranger:
                 self._levels[source] = measure_levels(source, step)
         return np.concatenate([self._levels[source] for source in parts])
 
-    def _overlay(self, ours: Parts, theirs: Parts) -> Track | None:
-        """Their track on our clock, or None if they did not record the same sound."""
-        if (ours, theirs) not in self._overlays:
+    def _aligned(self, ours: Parts, theirs: Parts) -> Track | None:
+        """Return their track on our clock, or None if they did not record the same sound."""
+        if (ours, theirs) not in self._alignments:
             first, second = _joined(ours), _joined(theirs)
-            track, steady = None, steadiness(first, second)
+            track, steady = None, shared_clock_score(first, second)
             if steady <= SURELY_STEADY:
                 levels = self._levels_of(ours), self._levels_of(theirs)
                 done = len(self._levels) / len(self.sources)
                 track = align(first, second, levels, part(self.progress, done, done))
-            self._overlays[ours, theirs] = track or (Track(second) if steady else None)
-        return self._overlays[ours, theirs]
+            self._alignments[ours, theirs] = track or (Track(second) if steady else None)
+        return self._alignments[ours, theirs]
 
     def _is_dead(self, parts: Parts) -> bool:
-        """Whether the level never moves, as with an input that has no microphone."""
+        """Return whether the level never moves, as with an input that has no microphone."""
         levels = self._levels_of(parts)
         tenths = np.add.reduceat(levels, np.arange(0, len(levels), 5))[:-1]
         if not len(tenths):
@@ -242,7 +266,8 @@ class _Arranger:
         return bool(loud <= usual * 10 ** (LEAST_LIFE_DB / 10))
 
 
-def _call_track(source: Source, start: Start) -> Track:
+def _call_track(source: Source, start: CallStart) -> Track:
+    """Place one side of a call, with a warning if its start is only an estimate."""
     if not start.exact:
         estimate = Issue(
             f"{source.name} is placed by how the two take turns, so the pauses and overlaps "
@@ -250,7 +275,7 @@ def _call_track(source: Source, start: Start) -> Track:
             "Export a call's tracks so that they start together.",
         )
         source = replace(source, issues=(*source.issues, estimate))
-    placing = Stretch(start.time_s, start.time_s + source.duration_s, -start.time_s, 0)
+    placing = ClockPiece(start.time_s, start.time_s + source.duration_s, -start.time_s, 0)
     return Track(source, (placing,) if start.time_s else (), of_call=True)
 
 

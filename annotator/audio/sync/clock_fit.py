@@ -18,11 +18,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.audio.sync.coarse_offset import MOST_DRIFT
-from annotator.audio.track import Stretch
+from annotator.audio.track import ClockPiece
 
 TOLERANCE_S = 0.0007
-"""People lean in their chairs, and this much is 24 cm."""
+"""An offset this near a line is on it. It is 24 cm of sound, since people lean in their chairs."""
 WIDEST_ROOM_S = 0.02
+"""The longest time that sound takes from one microphone to another."""
 FEWEST_POINTS = 4
 LONGEST_MISS = 8
 """A piece ends where this many offsets in a row, or more, lie on another line."""
@@ -30,9 +31,11 @@ TRIALS = 300
 
 
 @dataclass(frozen=True)
-class Offsets:
+class MeasuredOffsets:
+    """How far ahead the second recorder's clock was found to be, at times of the session."""
+
     times_s: NDArray[np.float64]
-    """In order."""
+    """The times are in ascending order."""
     offsets_s: NDArray[np.float64]
     sides: NDArray[np.float64]
     """1 where the first recorder heard the sound relatively louder, and -1 where the second did."""
@@ -43,12 +46,12 @@ class Offsets:
     def __getitem__(self, which: slice | NDArray[np.bool_]) -> Self:
         return type(self)(self.times_s[which], self.offsets_s[which], self.sides[which])
 
-    def residuals_s(self, stretch: Stretch) -> NDArray[np.float64]:
-        return self.offsets_s - stretch.offset_s - stretch.drift * self.times_s
+    def residuals_s(self, piece: ClockPiece) -> NDArray[np.float64]:
+        return self.offsets_s - piece.offset_s - piece.drift * self.times_s
 
 
-def fit_clock(points: Offsets) -> list[Stretch]:
-    """Pieces in order, each from the first to the last offset that supports it."""
+def fit_clock(points: MeasuredOffsets) -> list[ClockPiece]:
+    """Return the clock's pieces in order, each from the first to the last offset on it."""
     centred = replace(points, offsets_s=points.offsets_s - _half_spread_s(points) * points.sides)
     refitted = (
         _refined(
@@ -59,8 +62,8 @@ def fit_clock(points: Offsets) -> list[Stretch]:
     return [piece for piece in refitted if piece]
 
 
-def _half_spread_s(points: Offsets) -> float:
-    """Half the distance between the two lines, from neighbours on different sides."""
+def _half_spread_s(points: MeasuredOffsets) -> float:
+    """Estimate half the distance between the two lines, from neighbours on different sides."""
     steps_s, waits_s = np.diff(points.offsets_s), np.diff(points.times_s)
     turns = np.diff(points.sides) / 2
     steady = np.flatnonzero((turns == 0) & (waits_s > 0) & (abs(steps_s) <= MOST_DRIFT * waits_s))
@@ -77,9 +80,9 @@ def _half_spread_s(points: Offsets) -> float:
     return float(np.median(apart_s[alike[alike.sum(axis=1).argmax()]])) / 2
 
 
-def _pieces(points: Offsets, beside: Stretch | None) -> list[Stretch]:
-    """The best-supported line, then the same for each long run of offsets that it misses."""
-    line = _best_line(points)
+def _pieces(points: MeasuredOffsets, beside: ClockPiece | None) -> list[ClockPiece]:
+    """Fit the best-supported line, then recurse on each long run of offsets that it misses."""
+    line = _ransac_line(points)
     if line is None or (beside and _is_another_seat(line, beside, points)):
         return []
     hits = np.flatnonzero(_on_line(points, line))
@@ -98,8 +101,8 @@ def _pieces(points: Offsets, beside: Stretch | None) -> list[Stretch]:
     return [*pieces, replace(line, start_s=start_s)]
 
 
-def _best_line(points: Offsets) -> Stretch | None:
-    """Random sample consensus, with a fixed seed so that a session always opens the same."""
+def _ransac_line(points: MeasuredOffsets) -> ClockPiece | None:
+    """Fit a line by RANSAC. The seed is fixed so that a session always opens the same."""
     if len(points) < FEWEST_POINTS:
         return None
     times_s, offsets_s = points.times_s, points.offsets_s
@@ -111,26 +114,29 @@ def _best_line(points: Offsets) -> Stretch | None:
     misses_s = offsets_s - offsets_s[one, None] - drifts[:, None] * (times_s - times_s[one, None])
     best = np.maximum(1 - (misses_s / TOLERANCE_S) ** 2, 0).sum(axis=1).argmax()
     offset_s = offsets_s[one[best]] - drifts[best] * times_s[one[best]]
-    return _refined(Stretch(0, 0, offset_s, drifts[best]), points)
+    return _refined(ClockPiece(0, 0, offset_s, drifts[best]), points)
 
 
-def _refined(line: Stretch, points: Offsets) -> Stretch | None:
-    """Least squares on the offsets near the line."""
+def _refined(line: ClockPiece, points: MeasuredOffsets) -> ClockPiece | None:
+    """Refit a line by least squares to the offsets near it. Return None if too few are."""
     for _ in range(4):
         near = points[_on_line(points, line)]
         if len(near) < FEWEST_POINTS or np.ptp(near.times_s) == 0:
             return None
         drift, offset_s = np.polyfit(near.times_s, near.offsets_s, 1)
-        line = Stretch(*map(float, (near.times_s[0], near.times_s[-1], offset_s, drift)))
+        line = ClockPiece(*map(float, (near.times_s[0], near.times_s[-1], offset_s, drift)))
     return line if abs(line.drift) <= MOST_DRIFT else None
 
 
-def _on_line(points: Offsets, line: Stretch) -> NDArray[np.bool_]:
+def _on_line(points: MeasuredOffsets, line: ClockPiece) -> NDArray[np.bool_]:
     return np.abs(points.residuals_s(line)) < TOLERANCE_S
 
 
-def _is_another_seat(line: Stretch, beside: Stretch, points: Offsets) -> bool:
-    """A small shift is the clock's only if it shows on both sides. Otherwise someone moved."""
+def _is_another_seat(line: ClockPiece, beside: ClockPiece, points: MeasuredOffsets) -> bool:
+    """Return whether a line differs from the one beside it only because someone moved.
+
+    A small shift is the clock's only if it shows on both sides.
+    """
     shift_s = max(abs(line.own_s(t) - beside.own_s(t)) for t in (line.start_s, line.end_s))
     sides = points.sides[_on_line(points, line)]
     both = min(np.sum(sides > 0), np.sum(sides < 0)) >= 2

@@ -1,11 +1,18 @@
-"""Whether one file is the next part of another, on evidence that cannot be chance."""
+"""Deciding whether one file is the next part of another.
+
+Three signs cannot be chance: a time code that runs on, names that number the parts of one take, and
+a waveform that continues across the joint.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from annotator.audio.source import Source
-from annotator.audio.sync.part_names import numbered_as_parts
 
 TIMECODE_SLACK_S = 0.05
 ORDER = 512
@@ -19,20 +26,41 @@ LOUDEST_CLICK = 25.0
 FAINTEST = 0.45
 PADDING = 0.02
 LEAST_MARGIN = 25.0
-"""In nats. tests/benchmarks/audio_joints.py shows how near false joints come."""
+"""A true joint wins by this many nats. tests/benchmarks/audio_joints.py measures false ones."""
+
+PART_NUMBERS = (
+    r"(.*(?<![^\W\d_])part[ ._-]?)(?P<part>\d+)(.*)",  # visit_part2
+    r"(zoom\d{4}_(?:lr|ms|bu|tr\d+))(?:-(?P<part>\d{2,4}))?",  # ZOOM0007_LR, ZOOM0007_LR-0001
+    r"(g[hx])(?P<part>\d\d)(\d{4})",  # GoPro: GH010007, GH020007
+    r"(g)(?:opr|p(?P<part>\d\d))(\d{4})",  # older GoPro: GOPR0007, GP010007
+)
+"""Names that number the parts of one take. A plain counter, as in ZOOM0007, numbers the takes."""
+FULL_BYTES = (2 * 10**9, 2**31, 4 * 10**9, 2**32)
+"""Where recorders close a file and go on in the next, for their card's or their format's sake."""
+FULL_WITHIN = 0.002
 
 
 def can_follow(before: Source, after: Source) -> bool:
+    """Return whether two files have the same sample rate and channel count."""
     return (before.rate_hz, before.channel_count) == (after.rate_hz, after.channel_count)
 
 
 def follows(before: Source, after: Source) -> bool:
-    """By the time code, by the numbers of parts in the names, or by the waveform."""
+    """Return whether the time code, the names or the waveform show that `after` comes next."""
     return can_follow(before, after) and (
         _timecode_runs_on(before, after)
-        or numbered_as_parts(before, after)
+        or _numbered_as_parts(before, after)
         or continuity(before, after) > LEAST_MARGIN
     )
+
+
+def in_counting_order(files: Sequence[Source]) -> Sequence[Source]:
+    """Undo a shell's or a file manager's order of 1, 10, 2. The first file stays first."""
+    if [file.name for file in files] != sorted(file.name for file in files):
+        return files
+    if len({_pattern(file) for file in files}) > 1:
+        return files
+    return [files[0], *sorted(files[1:], key=_numbers)]
 
 
 def _timecode_runs_on(before: Source, after: Source) -> bool:
@@ -42,12 +70,45 @@ def _timecode_runs_on(before: Source, after: Source) -> bool:
     return step_s > 0 and abs(step_s - before.duration_s) < TIMECODE_SLACK_S
 
 
+def _numbered_as_parts(before: Source, after: Source) -> bool:
+    """Return whether the names count the parts of one take, or count on from a full file."""
+    (take, number), (next_take, next_number) = _part_number(before), _part_number(after)
+    if take and take == next_take:
+        return next_number == number + 1
+    full = any(0 <= 1 - before.size_bytes / size < FULL_WITHIN for size in FULL_BYTES)
+    return full and _steps(before, after) == [1]
+
+
+def _part_number(file: Source) -> tuple[tuple[str, ...], int]:
+    """Split a name into its take and its part number. The take is empty if it has no number."""
+    for pattern in PART_NUMBERS:
+        if match := re.fullmatch(pattern, PurePath(file.name).stem.lower()):
+            rest = (text for at, text in enumerate(match.groups(), 1) if at != 2)
+            return tuple(rest), int(match["part"] or 0)
+    return (), 0
+
+
+def _steps(before: Source, after: Source) -> list[int]:
+    """Return the differences between the numbers in two names that are otherwise the same."""
+    if _pattern(before) != _pattern(after):
+        return []
+    return [b - a for a, b in zip(_numbers(before), _numbers(after), strict=True) if a != b]
+
+
+def _pattern(file: Source) -> str:
+    return re.sub(r"\d+", "\0", file.name.lower())
+
+
+def _numbers(file: Source) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d+", file.name)]
+
+
 def continuity(before: Source, after: Source) -> float:
-    """How much better the two sides of the joint predict each other than any rival does.
+    """Return how much better the two sides of the joint predict each other than any rival does.
 
     The rivals are silence and thousands of places further from the joint. They share its room, its
-    hum and its voices, so only the very next samples can beat them. This is a log-likelihood
-    ratio, in nats, under a linear predictor of each channel: the mean of both directions.
+    hum and its voices, so only the very next samples can beat them. The result is a log-likelihood
+    ratio in nats, under a linear predictor of each channel, averaged over both directions.
     """
     length = NEAREST_RIVAL + RIVALS + ORDER
     if min(before.frames, after.frames) < length:
@@ -78,7 +139,7 @@ def continuity(before: Source, after: Source) -> float:
 
 
 def _fades(sides: NDArray[np.float64]) -> bool:
-    """Whether the sound dies away at the joint, where any two sounds would then meet.
+    """Return whether the sound dies away at the joint, where any two sounds would then meet.
 
     An editor's fade does that within milliseconds, and a codec's padding for a frame or two.
     """
@@ -91,9 +152,9 @@ def _fades(sides: NDArray[np.float64]) -> bool:
 def _log_likelihoods(
     known: np.ndarray, predicted: np.ndarray, whitener: np.ndarray, step: int
 ) -> np.ndarray:
-    """That of one side given the other, then given rivals `step` apart, and lastly given silence.
+    """Score how well `predicted` continues `known`, then rivals `step` apart, and last silence.
 
-    The joint itself is ruled out if it would click.
+    The joint itself gets minus infinity if it would click.
     """
     pasts = sliding_window_view(known, ORDER)[
         np.r_[0, NEAREST_RIVAL : NEAREST_RIVAL + RIVALS : step]
@@ -113,7 +174,7 @@ def _log_likelihoods(
 
 
 def _burg(stretches: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The prediction-error filter of ORDER that Burg's method fits to (stretches, samples)."""
+    """Fit a prediction-error filter of `ORDER` to (stretches, samples) by Burg's method."""
     forward, backward, whitener = stretches, stretches, np.ones(1)
     for _ in range(ORDER):
         forward, backward = forward[:, 1:], backward[:, :-1]

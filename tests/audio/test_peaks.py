@@ -9,7 +9,7 @@ from annotator.errors import Cancelled
 
 @pytest.fixture
 def summary(tmp_path):
-    """A minute with a burst at 50 s in the first channel, over a steady offset."""
+    """Summarise a minute with a burst at 50 s in the first channel, over a steady offset."""
     samples = np.full((60 * 11025, 2), 0.1)
     samples[50 * 11025 :][:100, 0] += 0.5 * (-1) ** np.arange(100)
     soundfile.write(tmp_path / "burst.wav", samples, 11025)

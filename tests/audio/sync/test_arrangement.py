@@ -5,11 +5,12 @@ import pytest
 import soxr
 
 from annotator.audio.recording import open_recording
+from annotator.audio.sync import continuity
 from annotator.audio.sync.arrangement import UnknownArrangement
+from annotator.bundled import resource
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.model.settings import Files
 from tests.audio.sounds import RATE, dialogue, error_db, write
-from tests.diarization.talks import DEMO
 
 SOUND = dialogue(90)
 
@@ -31,14 +32,14 @@ def drifted(sound, ppm, rate=RATE):
 
 
 def call():
-    """Two tracks that take turns of any length, each digitally silent while the other speaks."""
+    """Return two tracks that take turns, each digitally silent while the other speaks."""
     changes_s = np.cumsum(np.random.default_rng(1).uniform(1, 7, 40))
     turns = np.searchsorted(changes_s, np.arange(90 * RATE) / RATE)
     return SOUND.sum(axis=0) * (turns % 2 == [[0], [1]])
 
 
 def lag_ms(recording, time_s):
-    """How far the second channel is from where it belongs."""
+    """Return how far the second channel is from where it belongs."""
     found, wanted = (
         recording.read(time_s, time_s + 2, rate_hz=RATE)[1],
         seconds(SOUND[1], time_s, time_s + 2),
@@ -55,7 +56,7 @@ def test_one_recorders_tracks_are_left_as_they_are(files):
 
 
 def test_consecutive_parts_join_without_a_gap(files):
-    voiced = open_recording([DEMO]).read(0, 87, rate_hz=RATE)
+    voiced = open_recording([resource("demo/synthetic-demo.flac")]).read(0, 87, rate_hz=RATE)
     parts = np.split(voiced, [round(at_s * RATE) for at_s in (42.5, 76.5)], axis=1)
     paths = files(**dict(zip("abc", parts, strict=True)))
     recording = open_recording(paths)
@@ -114,9 +115,7 @@ def test_a_calls_tracks_that_are_named_like_parts_are_asked_about(files):
 
 def test_a_counter_joins_files_after_a_full_one(files, monkeypatch):
     paths = files(REC007=APART[0], REC008=APART[1], REC010=APART[1])
-    monkeypatch.setattr(
-        "annotator.audio.sync.part_names.FULL_BYTES", (paths[0].stat().st_size + 9,)
-    )
+    monkeypatch.setattr(continuity, "FULL_BYTES", (paths[0].stat().st_size + 9,))
     assert open_recording(paths[:2]).duration_s == 50
     with pytest.raises(UnknownArrangement):
         open_recording(paths[::2])
@@ -179,7 +178,7 @@ def test_a_call_track_that_neither_starts_nor_ends_with_the_other_is_asked_about
     with pytest.raises(UnknownArrangement, match=r"start about 0:1[123] apart"):
         open_recording(paths)
     (track,) = open_recording(paths, files=Files.MICROPHONES).tracks[1:]
-    assert track.stretches[0].start_s == pytest.approx(12, abs=1)
+    assert track.pieces[0].start_s == pytest.approx(12, abs=1)
     assert "a second or two off" in track.source.issues[0].problem
 
 

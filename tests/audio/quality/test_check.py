@@ -35,7 +35,7 @@ def problems(check):
     ],
     ids=["lapels", "inverted", "offset", "gains", "silent start", "no crosstalk", "array"],
 )
-def test_good_recordings_get_no_findings(checked, sound):
+def test_good_recordings_get_no_issues(checked, sound):
     recording, check = checked(sound)
     assert (recording.channels, check.issues) == ((0, 1), ())
     require_spatial(check)
@@ -95,6 +95,12 @@ def test_clipping_shows_after_conversion(tmp_path):
 def test_silence_opens_and_says_so(checked, samples):
     with pytest.raises(AnnotatorError, match="silent"):
         require_spatial(checked(np.zeros((2, samples)))[1])
+
+
+def test_a_channel_with_a_single_remark_in_it_is_not_dead(checked):
+    talker, listener = dialogue(90)
+    remark = listener * (np.arange(len(listener)) // RATE == 82)
+    assert checked([talker, remark])[1].usable_channels == (0, 1)
 
 
 def test_chosen_channels_are_kept(checked):

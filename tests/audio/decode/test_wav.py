@@ -10,16 +10,10 @@ from hypothesis import strategies as st
 from annotator.audio.decode.wav import read_layout
 from annotator.audio.recording import open_recording
 from annotator.errors import AnnotatorError
-from tests.audio.sounds import RATE, dialogue, error_db, write
+from tests.audio.sounds import RATE, chunk, dialogue, error_db, write
 
 SAMPLES = np.random.default_rng(0).integers(-20_000, 20_000, (2 * RATE, 2)).astype("<i2")
 SOUND = SAMPLES.tobytes()
-
-
-def chunk(name, body, size=None):
-    return (
-        name + struct.pack("<I", len(body) if size is None else size) + body + bytes(len(body) % 2)
-    )
 
 
 def wav(sound=SOUND, *, claimed=None, before=b"", after=b"", channels=2, rate=RATE, kind=b"RIFF"):
