@@ -1,7 +1,9 @@
 import os
 import pickle
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -221,3 +223,25 @@ def test_tags_need_not_be_utf_8(files, tmp_path):
 def test_names_need_not_be_utf_8(files, tmp_path, name):
     (path := tmp_path / os.fsdecode(b"M\xfcller")).write_bytes(files[name].read_bytes())
     assert open_recording([path]).read(1, 2).any()
+
+
+def test_decoding_between_qt_calls_does_not_abort_python(files: dict[str, Path]) -> None:
+    script = f"""
+import random
+from PySide6.QtCore import QObject, Signal
+from annotator.audio.recording import open_recording
+
+class Sender(QObject):
+    signal = Signal()
+
+recording, sender = open_recording([{str(files["a.m4a"])!r}]), Sender()
+sender.signal.connect(lambda: None)
+random.seed(0)
+for read in range(500):
+    recording.read(read % 7, read % 7 + 0.02)
+    for _ in range(30):
+        held = [None] * random.randrange(40)
+        sender.signal.emit()
+        import os  # PySide hooks every import.
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
