@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         metavar="FILE",
         help="who spoke when; repeat it for a file per speaker (default: the recording's "
-        "corrected session, or else a new diarization)",
+        "corrected work, or else a new diarization)",
     )
     parser.add_argument(
         "--scheme",

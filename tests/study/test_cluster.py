@@ -1,4 +1,6 @@
+import re
 import socket
+from pathlib import Path
 
 import psutil
 import pytest
@@ -51,3 +53,10 @@ def test_an_absent_scheduler_is_named(tmp_path, record, monkeypatch):
         address = f"tcp://{LOOPBACK}:{silent.getsockname()[1]}"
         with pytest.raises(AnnotatorError, match=f"Cannot reach a Dask scheduler at {address}"):
             run_study(find_study(tmp_path, tmp_path / "out"), scheduler=address)
+
+
+def test_the_documented_recipes_keep_dasks_web_server_off_the_network():
+    page = (Path(__file__).parents[2] / "docs/studies.md").read_text("utf-8").replace("\\\n", "")
+    commands = re.findall(r"dask (?:scheduler|worker) .*", page)
+    assert len(commands) == 4
+    assert all(f"--dashboard-address {LOOPBACK}:" in command for command in commands)
