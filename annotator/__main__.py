@@ -7,9 +7,14 @@ from annotator.cli.main import run
 
 
 def open_window(paths: list[str]) -> int:
-    from annotator.ui.launch import launch
+    """Show the window on these files, or on the demo for `["demo"]`, until it is closed."""
+    from annotator.ui.system_libraries import require_window_libraries
 
-    return launch(paths)
+    require_window_libraries()  # before Qt loads, since it aborts where one is missing
+    from annotator.ui.application import start
+
+    app, _window = start(paths)
+    return app.exec()
 
 
 def main() -> None:

@@ -12,11 +12,11 @@ from PySide6.QtGui import QColor, QPainter
 
 from annotator.model.edits import segments
 from annotator.ui.application import start
-from annotator.ui.menus.codes import EXAMPLES, apply_code, use_codebook
-from annotator.ui.naming import Naming
-from annotator.ui.selection import Selection
-from annotator.ui.step_bar import StepBar
+from annotator.ui.coding.codes import EXAMPLES, apply_code, use_codebook
+from annotator.ui.review.naming import NamingDialog
+from annotator.ui.shell.step_bar import StepBar
 from annotator.ui.theme import LIGHT
+from annotator.ui.workspace import Selection
 
 DOCS = Path(__file__).resolve().parent
 GUIDE = DOCS.parent / "resources" / "guide"
@@ -31,7 +31,7 @@ def settle(window):
         QTimer.singleShot(150, loop.quit)
         loop.exec()
         window.repaint()  # drawing is what asks for the spectrogram
-        quiet = quiet + 1 if window.jobs.idle else 0
+        quiet = quiet + 1 if window.tasks.idle else 0
 
 
 def illustrate(window, name, widget, area=None):
@@ -62,20 +62,20 @@ def photograph(window):
     window.notices.dismiss_all()
     illustrate(window, "window", window)
 
-    commands.find("Who Is This?…").trigger()
-    naming = window.findChild(Naming)
+    commands.trigger("speakers.name")
+    naming = window.findChild(NamingDialog)
     for field, name in zip(naming.fields.values(), ("Client", "Therapist"), strict=True):
         field.setText(name)
     illustrate(window, "naming", naming)
     naming.accept()
 
-    commands.find("Side Panel").trigger()
+    commands.trigger("view.side_panel")
     window.resize(1100, 520)
-    commands.find("Review").trigger()
+    commands.trigger("review.start")
     settle(window)
     top = window.findChild(StepBar).y()
     illustrate(window, "review", window, QRect(0, top, window.width(), window.height() - top))
-    commands.find("Stop or Leave").trigger()
+    commands.trigger("select.escape")
 
     use_codebook(window, EXAMPLES, "Use Example Codes")
     workspace.set_view(0, 30)
@@ -87,8 +87,8 @@ def photograph(window):
     window.resize(GUIDE_WIDTH, 640)
     illustrate(window, "codes", window.page, lanes_area(window))
 
-    commands.find("Side Panel").trigger()
-    commands.find("Spectrogram and Pitch").trigger()
+    commands.trigger("view.side_panel")
+    commands.trigger("view.spectrogram")
     window.resize(1366, 768)
     window.statusBar().clearMessage()
     settle(window)

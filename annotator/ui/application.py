@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
 
@@ -17,14 +18,29 @@ from PySide6.QtCore import (
     qInstallMessageHandler,
 )
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDockWidget
 
 from annotator.bundled import resource
 from annotator.errors import cause_of
-from annotator.ui import preferences
-from annotator.ui.assembly import build_window
-from annotator.ui.look import apply_look
-from annotator.ui.window import Window
+from annotator.ui import compare, plots, preferences, study
+from annotator.ui.coding import codes
+from annotator.ui.coding.codes import CodesPanel
+from annotator.ui.controls import focus_first
+from annotator.ui.playback.play_menu import OneVoiceMenu, PlayMenu
+from annotator.ui.review.reviewing import Review
+from annotator.ui.shell import bars, file_menu, help_menu, view_menu, welcome
+from annotator.ui.shell.actions import Action
+from annotator.ui.shell.bars import ToolBar
+from annotator.ui.shell.diarizing import DiarizationRunner
+from annotator.ui.shell.file_menu import AnnotationExporter
+from annotator.ui.shell.menus import MENU_BAR
+from annotator.ui.shell.opening import Opener
+from annotator.ui.shell.recording_panel import RecordingPanel, warn_of_findings
+from annotator.ui.shell.step_bar import StepBar
+from annotator.ui.shell.view_menu import apply_look
+from annotator.ui.shell.window import Window
+from annotator.ui.timeline import edit_menu, select_menu, speakers_menu
+from annotator.ui.timeline.segment_list import SegmentList
 
 SWITCH_INTERVAL_S = 0.0005
 """A busy worker may keep the window waiting this long at each of its many calls into Qt."""
@@ -50,7 +66,7 @@ def start(paths: list[str]) -> tuple[QApplication, Window]:
     _restore_size(window)
     window.show()
     if paths == ["demo"]:
-        QTimer.singleShot(0, window.commands.find("Open the Demo").trigger)
+        QTimer.singleShot(0, window.commands["file.open_demo"].trigger)
     elif paths:
         QTimer.singleShot(0, lambda: window.open([Path(path) for path in paths]))
     _report_faults(window)
@@ -94,3 +110,64 @@ def _close_on_interrupt(window: Window) -> None:
     waker = QTimer(window, interval=300)  # Python only sees a signal while it runs
     waker.timeout.connect(lambda: None)
     waker.start()
+
+
+def build_window() -> Window:
+    """Put the window together. Each part adds its own actions and panels."""
+    window = Window()
+    opener, diarizer, review = Opener(window), DiarizationRunner(window), Review(window)
+    opener.needs_diarizing.connect(diarizer.start)
+    exporter = AnnotationExporter(window)
+    PlayMenu(window)
+    OneVoiceMenu(window)
+    file_menu.install(window, opener)
+    select_menu.install(window, review)
+    speakers_menu.install(window, diarizer)
+    view_menu.install(window, diarizer)
+    _install_side_tabs(window, opener, diarizer)
+    for part in edit_menu, codes, help_menu, plots, compare, study, welcome:
+        part.install(window)
+    for menu in MENU_BAR:
+        window.menuBar().addMenu(window.commands.menu(menu))
+    bars.fill_status_bar(window)
+    window.addToolBar(ToolBar(window))
+    window.addToolBarBreak()
+    window.addToolBar(StepBar(window, review, exporter))
+    return window
+
+
+def _install_side_tabs(window: Window, opener: Opener, diarizer: DiarizationRunner) -> None:
+    segment_list = SegmentList(window)
+    segments = window.add_panel("Segments", lambda: segment_list)
+    segments.setWidget(segment_list)
+    codes_tab = window.add_panel("Codes", lambda: CodesPanel(window))
+    recording = window.add_panel("Recording", lambda: RecordingPanel(window, opener, diarizer))
+
+    def show_all() -> None:
+        if not window.docks.side:
+            for dock in (segments, codes_tab, recording, segments):
+                window.show_panel(dock)
+
+    def entering(dock: QDockWidget) -> Callable[[], None]:
+        def enter() -> None:
+            window.show_panel(dock)
+            window.layout().activate()  # type: ignore[union-attr]
+            focus_first(dock)
+
+        return enter
+
+    window.commands.add(
+        Action("select.find", "Find…", entering(segments), ("Ctrl+F",)),
+        Action("select.find_again", "Find Again", segment_list.find_next, ("Ctrl+G",)),
+        Action("codes.show", "Show the Codes", entering(codes_tab)),
+        Action("speakers.settings", "Recording and Settings", entering(recording), ("Ctrl+,",)),
+        Action(
+            "view.side_panel",
+            "Side Panel",
+            lambda: window.docks.hide_side() if window.docks.side else show_all(),
+            ("Ctrl+Shift+B",),
+            checked=lambda: bool(window.docks.side),
+        ),
+    )
+    window.workspace.opened.connect(show_all)
+    warn_of_findings(window, lambda: window.show_panel(recording))

@@ -1,19 +1,40 @@
 """Labels, buttons and rows in the window's style. A label never reads its text as markup."""
 
-from collections.abc import Callable
+import html
+from collections.abc import Callable, Container
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
     QBoxLayout,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
     QHBoxLayout,
     QLabel,
+    QLineEdit,
     QProgressBar,
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QTabBar,
     QVBoxLayout,
     QWidget,
 )
+
+Key = Qt.Key
+MOVING = {
+    *(Key.Key_Left, Key.Key_Right, Key.Key_Up, Key.Key_Down),
+    *(Key.Key_PageUp, Key.Key_PageDown, Key.Key_Home, Key.Key_End),
+}
+ENTER_KEYS = {Key.Key_Return, Key.Key_Enter}
+FILLING_IN = {Key.Key_Tab, Key.Key_Backtab, Key.Key_Space, *ENTER_KEYS}
+TAB_PLAYS = "tab_plays"
+"""The property of a text field in which, as in Praat's, one listens while typing."""
+CONTROLS = (QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QTabBar)
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
@@ -41,6 +62,14 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
     made.setAutoDefault(False)
     made.clicked.connect(lambda: clicked())
     return made
+
+
+def ok_and_cancel(dialog: QDialog) -> QDialogButtonBox:
+    kinds = QDialogButtonBox.StandardButton
+    buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons
 
 
 def row(*items: QWidget | QBoxLayout | None, margin: int = 0, spacing: int = 8) -> QBoxLayout:
@@ -73,7 +102,7 @@ def _filled(
     return layout
 
 
-class Bar(QProgressBar):
+class ProgressBar(QProgressBar):
     def __init__(self, width: int) -> None:
         super().__init__(maximum=1000, textVisible=False)
         self.setMaximumWidth(width)
@@ -83,7 +112,7 @@ class Bar(QProgressBar):
         self.setValue(round(fraction * self.maximum()))
 
 
-class Form(QScrollArea):
+class ScrollingForm(QScrollArea):
     """A column of things that scrolls when it is too long."""
 
     def __init__(self) -> None:
@@ -104,3 +133,61 @@ def clear(layout: QBoxLayout) -> None:
         if widget := item.widget():
             widget.hide()
             widget.deleteLater()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(text: str, most: int) -> str:
+    """On one line."""
+    text = " ".join(text.split())
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def isolated(name: str) -> str:
+    """A name that keeps its own direction inside a sentence, and leaves the sentence's alone."""
+    return name if name.isascii() else f"\u2068{name}\u2069"
+
+
+def tooltip(text: str) -> str:
+    """Qt reads a tooltip as markup if it looks like any, so it is always given markup."""
+    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>"
+
+
+def belongs_to_control(event: QKeyEvent, focused: QWidget | None) -> bool:
+    """Tab plays and Enter edits, except in a form. A list keeps the keys that move in it."""
+    if event.modifiers() & Qt.KeyboardModifier.AltModifier:
+        return False
+    if isinstance(focused, CONTROLS):
+        if focused.property(TAB_PLAYS) and event.key() in (Key.Key_Tab, Key.Key_Backtab):
+            return False
+        return event.key() in MOVING or event.key() in FILLING_IN
+    return isinstance(focused, QAbstractItemView) and event.key() in MOVING
+
+
+def claim(event: QEvent, keys: Container[int]) -> bool:
+    """Keep these keys for a widget, where the window's own would come first. True if it did."""
+    asked = event.type() == QEvent.Type.ShortcutOverride
+    if asked and isinstance(event, QKeyEvent) and event.key() in keys:
+        event.accept()
+        return True
+    return False
+
+
+def focus_first(area: QWidget) -> bool:
+    """Give the keyboard to the area's first control, if it shows any."""
+    for widget in (area, *area.findChildren(QWidget)):
+        takes_tab = widget.focusPolicy().value & Qt.FocusPolicy.TabFocus.value
+        if takes_tab and widget.isEnabled() and not widget.visibleRegion().isEmpty():
+            widget.setFocus(Qt.FocusReason.TabFocusReason)
+            return True
+    return False
+
+
+def focus_next(areas: list[QWidget], focused: QWidget | None, step: int) -> None:
+    holding_focus = (at for at, area in enumerate(areas) if focused and area.isAncestorOf(focused))
+    current = next(holding_focus, 0)
+    for distance in range(1, len(areas) + 1):
+        if focus_first(areas[(current + step * distance) % len(areas)]):
+            return

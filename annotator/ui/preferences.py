@@ -2,11 +2,20 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QSettings
 
+from annotator.errors import AnnotatorError
+from annotator.measures.settings import MeasureSettings
+from annotator.ui import preferences
+
 MOST_RECENT = 8
+REMEMBERED = ("bin_s", "backchannel_s")
+"""The settings that are a lab's convention. The others belong to one recording."""
 
 
 def store() -> QSettings:
@@ -31,3 +40,17 @@ def remember(paths: Sequence[Path]) -> None:
 
 def forget() -> None:
     store().remove("recent")
+
+
+def measure_settings() -> MeasureSettings:
+    settings, store = MeasureSettings(), preferences.store()
+    for name in REMEMBERED:
+        with suppress(ValueError, AnnotatorError):  # never set, or edited into nonsense
+            stored: dict[str, Any] = {name: float(str(store.value(f"measures/{name}")))}
+            settings = replace(settings, **stored)
+    return settings
+
+
+def remember_measure_settings(settings: MeasureSettings) -> None:
+    for name in REMEMBERED:
+        preferences.store().setValue(f"measures/{name}", getattr(settings, name))

@@ -45,7 +45,7 @@ def be_the_window(recording, seed):
     from annotator.ui.application import start
 
     app, window = start([recording])
-    keep, keys = window.keeping.keep, random.Random(seed)
+    keep, keys = window.saver.keep, random.Random(seed)
 
     def tell_and_keep(session):
         print(time.time(), digest(session), flush=True)
@@ -60,7 +60,7 @@ def be_the_window(recording, seed):
             for key in ("Alt+Right", keys.choice(KEYS)):
                 QTest.keySequence(window, QKeySequence(key))
 
-    window.keeping.keep = tell_and_keep
+    window.saver.keep = tell_and_keep
     QTimer(window, interval=25, timeout=press).start()
     app.exec()
 

@@ -15,61 +15,61 @@ from unittest.mock import patch
 from PySide6.QtWidgets import QFileDialog
 
 from annotator.ui.application import start
-from annotator.ui.compare.mapping_dialog import MappingDialog
+from annotator.ui.compare.importing import MappingDialog
 from annotator.ui.compare.panel import ComparePanel
-from annotator.ui.panels.recording import RecordingPanel
-from annotator.ui.panels.segment_list import SegmentList
+from annotator.ui.shell.recording_panel import RecordingPanel
+from annotator.ui.timeline.segment_list import SegmentList
 
 SETTLE_S = 0.2
 """Some parts follow an edit a moment later."""
 
 
-def jobs(window, wav):
-    def choose(*texts):
-        return lambda: [window.commands.find(text).trigger() for text in texts]
+def tasks(window, wav):
+    def choose(*action_ids):
+        return lambda: [window.commands.trigger(each) for each in action_ids]
 
     def accept():
         window.findChildren(MappingDialog)[-1].accept()
 
     def regroup():
-        choose("Recording and Settings")()
+        choose("speakers.settings")()
         window.findChild(RecordingPanel).settings.pause.setValue(0.5)
 
     yield "open and diarize", lambda: window.open([wav])
     yield "search", lambda: window.findChild(SegmentList).search.setText("doubtful")
-    yield "start the review", choose("Review", "Stop or Leave")
-    yield "export a TextGrid", choose("Praat TextGrid…")
-    yield "first plots", choose("Plots")
-    yield "export the tables", choose("Feature Tables…")
-    yield "the report", choose("One-Page Report…")
-    yield "read an annotation", choose("Compare with an Annotation…")
+    yield "start the review", choose("review.start", "select.escape")
+    yield "export a TextGrid", choose("export.textgrid")
+    yield "first plots", choose("plots.show")
+    yield "export the tables", choose("export.tables")
+    yield "the report", choose("export.report")
+    yield "read an annotation", choose("compare.file")
     yield "compare with it", accept
     yield "compare the voices", lambda: window.findChild(ComparePanel).measure.click()
     yield (
         "stop comparing",
-        lambda: [choose("Stop Comparing")(), *(d.hide() for d in window.docks.all)],
+        lambda: [choose("compare.stop")(), *(d.hide() for d in window.docks.all)],
     )
-    yield "export the tracks", choose("A Track per Speaker (WAV)…")
+    yield "export the tracks", choose("export.tracks")
     yield "another shortest pause", regroup
-    yield "check a whole lane", choose("Segments in the Selection", "Mark as Checked")
-    yield "swap two speakers", choose("Speaker 1 and Speaker 2")
-    yield "merge two speakers", choose("Speaker 1 into Speaker 2")
-    yield "read it again", choose("Import an Annotation…")
+    yield "check a whole lane", choose("select.all", "edit.check")
+    yield "swap two speakers", choose("speakers.swap.1.2")
+    yield "merge two speakers", choose("speakers.merge.1.2")
+    yield "read it again", choose("file.import")
     yield "import it", accept
-    yield "close", choose("Close")
+    yield "close", choose("file.close")
     yield "reopen", lambda: window.open([wav])
 
 
-def timed(app, window, job):
+def timed(app, window, task):
     started_s = last_s = time.perf_counter()
-    job()
+    task()
     busy_s, stall_s = time.perf_counter(), 0.0
     while last_s - busy_s < SETTLE_S:
-        working = not window.jobs.idle
+        working = not window.tasks.idle
         app.processEvents()
         now_s = time.perf_counter()
         stall_s, last_s = max(stall_s, now_s - last_s), now_s
-        busy_s = now_s if working or not window.jobs.idle else busy_s
+        busy_s = now_s if working or not window.tasks.idle else busy_s
         time.sleep(0.002)
     return busy_s - started_s, stall_s
 
@@ -91,8 +91,8 @@ def main():
             getExistingDirectory=lambda *_: scratch,
         ):
             print(f"{'':26}{'seconds':>8}  longest stall, ms")
-            for name, job in jobs(window, wav):
-                seconds, stall_s = timed(app, window, job)
+            for name, task in tasks(window, wav):
+                seconds, stall_s = timed(app, window, task)
                 print(f"{name:26}{seconds:8.2f}{1000 * stall_s:10.0f}", flush=True)
                 assert "problem" not in window.notices.texts, window.notices.texts
         window.close()

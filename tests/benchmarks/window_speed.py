@@ -120,7 +120,7 @@ class Run:
         if case == "stored" and usual:  # measuring a far longer recording takes many minutes
             self.wait(REST_S)
             self.while_working("measuring ahead")
-            self.window.commands.find("Diarize Again with My Corrections").trigger()
+            self.window.commands.trigger("speakers.diarize")
             self.while_working("diarizing again")
         peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         self.figures["worker processes' own peak, MB"] = self.workers_mb
@@ -151,7 +151,7 @@ class Run:
         import psutil
 
         delays, began = [0.0], time.perf_counter()
-        while not self.window.jobs.idle:
+        while not self.window.tasks.idle:
             delays.append(self.answer_ms(lambda: self.wheel(-1), POINTER_S))
             if len(delays) % 60 == 0:
                 workers = psutil.Process().children()
@@ -207,10 +207,10 @@ class Run:
         control = Qt.KeyboardModifier.ControlModifier
         self.timed("undo", lambda _: QTest.keyClick(timeline, Qt.Key.Key_Z, control), KEY_S)
         assert len(workspace.history.future) == EVENTS
-        self.window.commands.find("Spectrogram and Pitch").trigger()
+        self.window.commands.trigger("view.spectrogram")
         self.wait(3)  # until the view and its neighbours are analysed
         self.timed("pan with the spectrogram", lambda n: self.wheel(-1 if n % 40 < 20 else 1))
-        self.window.commands.find("Spectrogram and Pitch").trigger()
+        self.window.commands.trigger("view.spectrogram")
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from annotator.errors import AnnotatorError
 from annotator.formats.annotations import FORMATS
-from annotator.ui.actions import Action
-from annotator.ui.window import Window
+from annotator.ui.shell.actions import Action
+from annotator.ui.shell.window import Window
 
 if TYPE_CHECKING:
     from annotator.ui.compare.panel import ComparePanel
@@ -55,27 +55,43 @@ def install(window: Window) -> None:
     dock = window.add_panel("Compare", panel)
     suffixes = (suffix for each in FORMATS for suffix in each.suffixes)
     window.importers |= dict.fromkeys(map(str.lower, suffixes), offer)
-    add = window.add_action
-    add(Action("File", "Import an Annotation…", import_annotation, ("Ctrl+Shift+I",), section=20))
-    for text, run, enabled in (
-        ("Compare with an Annotation…", lambda: panel().compare_with_files(), lambda: True),
-        (
+    window.commands.add(
+        Action("file.import", "Import an Annotation…", import_annotation, ("Ctrl+Shift+I",)),
+        Action("compare.file", "Compare with an Annotation…", lambda: panel().compare_with_files()),
+        Action(
+            "compare.automatic",
             "Compare with the Automatic Result",
             lambda: panel().compare_with_automatic(),
-            lambda: window.workspace.session.diarization is not None,
+            enabled=lambda: window.workspace.session.diarization,
         ),
-        ("Stop Comparing", lambda: panel().comparer.stop(), comparing),
-    ):
-        add(Action("Analyse", text, run, enabled=enabled, section=60))
-    add(
+        Action("compare.stop", "Stop Comparing", lambda: panel().comparer.stop(), (), comparing),
+        Action("compare.folders", "Compare Two Folders…", compare_folders, needs_recording=False),
         Action(
-            "Analyse", "Compare Two Folders…", compare_folders, needs_recording=False, section=60
-        )
+            "compare.next",
+            "Next Disagreement",
+            lambda: panel().comparer.step(1),
+            ("Ctrl+D",),
+            comparing,
+        ),
+        Action(
+            "compare.previous",
+            "Previous Disagreement",
+            lambda: panel().comparer.step(-1),
+            ("Ctrl+Shift+D",),
+            comparing,
+        ),
+        Action(
+            "compare.adopt_reference",
+            "Adopt the Reference",
+            lambda: panel().comparer.adopt(0),
+            ("Ctrl+[",),
+            selected,
+        ),
+        Action(
+            "compare.adopt_other",
+            "Adopt the Other",
+            lambda: panel().comparer.adopt(1),
+            ("Ctrl+]",),
+            selected,
+        ),
     )
-    for text, run, key, enabled in (
-        ("Next Disagreement", lambda: panel().comparer.step(1), "Ctrl+D", comparing),
-        ("Previous Disagreement", lambda: panel().comparer.step(-1), "Ctrl+Shift+D", comparing),
-        ("Adopt the Reference", lambda: panel().comparer.adopt(0), "Ctrl+[", selected),
-        ("Adopt the Other", lambda: panel().comparer.adopt(1), "Ctrl+]", selected),
-    ):
-        add(Action("Analyse", text, run, (key,), enabled, section=61))

@@ -1,25 +1,28 @@
-"""A comparison that follows the session as it is edited, and the steps through it."""
+"""The two annotations that are compared in the window, and the lanes that show them."""
 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from annotator.agreement import coverage
 from annotator.agreement.comparison import Comparison, Scoring, compare
 from annotator.agreement.consensus import adopt
-from annotator.agreement.overlay import Overlay, disagreements
+from annotator.agreement.overlay import Difference, Overlay, disagreements
 from annotator.errors import AnnotatorError
-from annotator.model.annotation import Annotation, Segment
+from annotator.model.annotation import Annotation, Kind, Segment, Tier
 from annotator.model.session import Session
 from annotator.progress import Progress
 from annotator.ui import theme
-from annotator.ui.compare.sides import Side, guest_lanes
-from annotator.ui.jobs import Job
-from annotator.ui.window import Window
-from annotator.ui.workspace import GuestLane
+from annotator.ui.shell.window import Window
+from annotator.ui.speaker_slots import slots_of, speaker_slots
+from annotator.ui.tasks import BackgroundTask
+from annotator.ui.theme import Theme
+from annotator.ui.workspace import GuestLane, Workspace
 
 SETTLE_MS = 120
 CONTEXT_S = 0.5
@@ -28,8 +31,57 @@ SHORTEST_STOP_S = 0.2
 """Nearly every boundary differs by less than this."""
 
 
+@dataclass(frozen=True, eq=False)
+class Side:
+    title: str
+    imported: Annotation | None = None
+
+    def annotation(self, session: Session) -> Annotation:
+        if self is AUTOMATIC:
+            return session.diarization.annotation if session.diarization else Annotation(0.0)
+        return self.imported or session.annotation
+
+
+SESSION = Side("This session")
+AUTOMATIC = Side("Automatic result")
+
+
+def difference_colours(theme: Theme) -> dict[str, str]:
+    return {
+        Difference.MISSED: theme.accent,
+        Difference.ADDED: theme.good,
+        Difference.WRONG_SPEAKER: theme.danger,
+    }
+
+
+def _guest_lanes(
+    sides: tuple[Side, Side], session: Session, differences: tuple[Segment, ...], theme: Theme
+) -> list[GuestLane]:
+    """The disagreements, and each side's speakers in the order and colour of their match."""
+    own, own_slots = session.annotation, slots_of(session.annotation)
+    tier = Tier("Disagreements", Kind.OTHER, differences)
+    lanes = [GuestLane(tier, theme.danger, difference_colours(theme))]
+    for side, role in zip(sides, ("Ref.", "Other"), strict=True):
+        if side is SESSION:
+            continue
+        guest = side.annotation(session)
+        pairs = Overlay.of(own, guest, coverage.whole(own, guest)).pairs
+        matches = [(ours, guest.speakers[theirs]) for ours, theirs in pairs if theirs is not None]
+        spare = count(max(own_slots.values(), default=0) + 1)
+        wished = {
+            tier.name: next(spare) if ours is None else own_slots[own.speakers[ours].name]
+            for ours, tier in matches
+        }
+        slots = speaker_slots(wished, wished)
+        lanes += [
+            GuestLane(replace(tier, name=f"{role}: {tier.name}"), theme.speaker(slots[tier.name]))
+            for _, tier in matches
+        ]
+    return lanes
+
+
 @dataclass(frozen=True)
-class Outcome:
+class ComparisonResult:
     annotations: tuple[Annotation, Annotation]
     comparison: Comparison
     stops: list[Segment]
@@ -49,9 +101,9 @@ class Comparer(QObject):
         """The reference and the other."""
         self.scoring = Scoring()
         self.shortest_stop_s = SHORTEST_STOP_S
-        self.outcome: Outcome | None = None
+        self.result: ComparisonResult | None = None
         self.problem = ""
-        self._job: Job | None = None
+        self._task: BackgroundTask | None = None
         self._timer = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._timer.timeout.connect(self.refresh)
         self._workspace.changed.connect(self._refresh_soon)
@@ -63,7 +115,7 @@ class Comparer(QObject):
         return self.sides is not None
 
     def start(self, reference: Side, other: Side) -> None:
-        self.sides, self.outcome, self.problem = (reference, other), None, ""
+        self.sides, self.result, self.problem = (reference, other), None, ""
         self.refresh()
         self._window.commands.refresh()
         self.started.emit()
@@ -76,23 +128,23 @@ class Comparer(QObject):
 
     def refresh(self) -> None:
         self._timer.stop()
-        if self._job:
-            self._job.cancel()
+        if self._task:
+            self._task.cancel()
         if self.sides:
             state = (self.sides, self._workspace.session, self.scoring, self.shortest_stop_s)
-            self._job = self._window.jobs.start(
+            self._task = self._window.tasks.start(
                 "Comparing",
-                partial(_outcome, *state, theme.current()),
-                lambda outcome: self._show(outcome, ""),
+                partial(_compare, *state, theme.current()),
+                lambda result: self._show(result, ""),
                 failed=lambda error: self._show(None, str(error)),
                 quiet=True,
             )
 
     def step(self, direction: int) -> None:
         """Select and play the next disagreement after the selection, or with -1 the one before."""
-        if not self.outcome:
+        if not self.result:
             return
-        stops, selection = self.outcome.stops, self._workspace.selection
+        stops, selection = self.result.stops, self._workspace.selection
         earlier = bisect_left(stops, selection.span[0], key=lambda stop: stop.start_s)
         later = bisect_right(stops, selection.span[0], key=lambda stop: stop.start_s)
         index = earlier - 1 if direction < 0 else earlier if selection.is_cursor else later
@@ -116,31 +168,89 @@ class Comparer(QObject):
         chosen = self.sides[side].annotation(workspace.session)
         name = ("Adopt the Reference", "Adopt the Other")[side]
         workspace.edit(name, adopt(workspace.annotation, chosen, span))
-        if self.outcome and any((s.start_s, s.end_s) == span for s in self.outcome.stops):
+        if self.result and any((s.start_s, s.end_s) == span for s in self.result.stops):
             self.step(1)
 
     def _refresh_soon(self) -> None:
         if self.active:
             self._timer.start()
 
-    def _show(self, outcome: Outcome | None, problem: str) -> None:
-        self.outcome, self.problem = outcome, problem
-        self._workspace.set_guests("compare", outcome.lanes if outcome else [])
+    def _show(self, result: ComparisonResult | None, problem: str) -> None:
+        self.result, self.problem = result, problem
+        self._workspace.set_guests("compare", result.lanes if result else [])
         self.changed.emit()
 
 
-def _outcome(
+def _compare(
     sides: tuple[Side, Side],
     session: Session,
     scoring: Scoring,
     shortest_stop_s: float,
     colours: theme.Theme,
     progress: Progress,
-) -> Outcome:
-    reference, other = (side.annotation(session) for side in sides)
+) -> ComparisonResult:
+    reference, other = (Workspace.for_output(session, side.annotation(session)) for side in sides)
     comparison = compare(reference, other, scoring)
     progress(0.5, "Finding the disagreements")
     differences = disagreements(Overlay.of(reference, other, comparison.scored))
     stops = [each for each in differences if each.duration_s >= shortest_stop_s - 1e-9]
-    lanes = guest_lanes(sides, session, tuple(stops), colours)
-    return Outcome((reference, other), comparison, stops, lanes)
+    lanes = _guest_lanes(sides, session, tuple(stops), colours)
+    return ComparisonResult((reference, other), comparison, stops, lanes)
+
+
+class VoiceComparer(QObject):
+    changed = Signal()
+
+    def __init__(self, window: Window, comparer: Comparer) -> None:
+        super().__init__(comparer)
+        self._window, self._comparer = window, comparer
+        self._task: BackgroundTask | None = None
+        self.measured: Comparison | None = None
+        """The present comparison with its voices, once they are measured."""
+        comparer.changed.connect(self._follow)
+
+    @property
+    def wanted(self) -> bool:
+        """Cancel on the progress bar ends it."""
+        return self._task is not None and not self._task.cancelled
+
+    def measure(self, *, quiet: bool = False) -> None:
+        from annotator.workflow.compare_voices import with_voices
+
+        result, recording = self._comparer.result, self._window.workspace.recording
+        if result is None:
+            return
+        analyser = self._window.analysing.analyser
+
+        def work(progress: Progress) -> Comparison:
+            return with_voices(
+                result.comparison,
+                recording,
+                result.annotations,
+                analyser=analyser,
+                progress=progress,
+            )
+
+        self._stop()
+        self._task = self._window.tasks.start(
+            "Measuring voices", work, self._done, failed=self._failed, quiet=quiet
+        )
+
+    def _follow(self) -> None:
+        quiet, self.measured = self.measured is not None, None
+        if not self._comparer.active:
+            self._stop()
+        elif self.wanted:
+            self.measure(quiet=quiet)
+
+    def _done(self, measured: Comparison) -> None:
+        self.measured = measured
+        self.changed.emit()
+
+    def _failed(self, error: AnnotatorError) -> None:
+        self._stop()
+        self._window.report(str(error))
+
+    def _stop(self) -> None:
+        if self._task:
+            self._task.cancel()

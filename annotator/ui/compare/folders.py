@@ -12,11 +12,10 @@ from annotator.formats.annotations import AmbiguousLayout
 from annotator.formats.tier_mapping.layout import Layout
 from annotator.formats.tier_mapping.layout_file import remember
 from annotator.formats.times import UnknownUnit
-from annotator.ui.compare.importing import ask_open_question
-from annotator.ui.compare.mapping_dialog import MappingDialog
-from annotator.ui.compare.tables import save_figures
+from annotator.ui.compare.importing import MappingDialog, ask_open_question
+from annotator.ui.compare.panel import save_figures
 from annotator.ui.controls import button, column, label, row
-from annotator.ui.window import Window
+from annotator.ui.shell.window import Window
 from annotator.workflow.compare import FolderComparison, compare_folders
 
 
@@ -54,7 +53,7 @@ def start(
         else:
             window.report(str(error))
 
-    window.jobs.start(
+    window.tasks.start(
         "Comparing the folders",
         lambda progress: compare_folders(
             reference, other, scoring, asking=asking, progress=progress

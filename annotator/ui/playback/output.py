@@ -22,7 +22,7 @@ STALL_S = 3.0
 """An unplugged device may go on reporting that it is active, and only stop taking sound."""
 
 
-class Output:
+class AudioOutput:
     """One programme on its way to the default device. Call `feed` often, and `close` at last."""
 
     def __init__(self, programme: Programme) -> None:

@@ -10,12 +10,10 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from annotator.audio.recording import Recording
 from annotator.errors import AnnotatorError
 from annotator.model.spans import Span
-from annotator.ui.playback.levelling import levelled
-from annotator.ui.playback.rendering import Programme
-from annotator.ui.playback.sources import Source, recording_source
+from annotator.ui.playback.rendering import PlaybackSource, Programme, levelled, recording_source
 
 if TYPE_CHECKING:
-    from annotator.ui.playback.output import Output
+    from annotator.ui.playback.output import AudioOutput
 
 SPEEDS = (0.5, 0.75, 1.0, 1.25, 1.5, 2.0)
 TICK_MS = 16
@@ -38,8 +36,8 @@ class Player(QObject):
         self.even_levels = False
         self._recording: Recording | None = None
         self._range: Span = (0.0, 0.0)
-        self._source: Source | None = None
-        self._output: Output | None = None
+        self._source: PlaybackSource | None = None
+        self._output: AudioOutput | None = None
         self._readers: list[Thread] = []
         self._timer = QTimer(self, interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -65,7 +63,7 @@ class Player(QObject):
     def set_even_levels(self, even: bool) -> None:
         self._change("even_levels", even)
 
-    def play(self, start_s: float, end_s: float, *, source: Source | None = None) -> None:
+    def play(self, start_s: float, end_s: float, *, source: PlaybackSource | None = None) -> None:
         """Play a range of the recording, or of another source on its clock."""
         if self._recording:
             self._range = (max(start_s, 0.0), min(end_s, self._recording.duration_s))
@@ -143,7 +141,7 @@ class Player(QObject):
         self.failed.emit(str(error))
 
 
-def _open_output(programme: Programme) -> Output:
+def _open_output(programme: Programme) -> AudioOutput:
     """QtMultimedia is loaded on first use, since some Linux systems lack its libraries."""
     try:
         from annotator.ui.playback import output
@@ -152,4 +150,4 @@ def _open_output(programme: Programme) -> Output:
             f"There is no sound because a system library is missing ({error}). On Debian or "
             "Ubuntu, install libpulse0; on Fedora, pulseaudio-libs."
         ) from error
-    return output.Output(programme)
+    return output.AudioOutput(programme)

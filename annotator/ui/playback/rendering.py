@@ -1,28 +1,66 @@
-"""Preparing a range for the device, on a thread that keeps a few seconds ahead of the sound."""
+"""What is played: a recording folded to two ears, one of its channels, or anything else."""
 
 import queue
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import soxr
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
+from annotator.audio.recording import Recording
 from annotator.audio.source import Samples
 from annotator.audio.time_stretch import stretched
-from annotator.ui.playback.sources import Source, folded
 
 FIRST_READ_S = 1.0
 LATER_READ_S = 4.0
 SHORTEST_LOOP_S = 0.1
 """A shorter range is followed by silence, or it would be a buzz."""
 BLOCKS_AHEAD = 4
+FRAME_S = 0.02
+TARGET_DB = -18.0
+"""The level of the loudest frame of a word or two."""
+GAIN_RANGE_DB = (-12.0, 36.0)
+SPEECH_ABOVE_NOISE_DB = (6.0, 12.0)
+"""Sound less than the first above the room's noise is left alone, and past the second is speech."""
+CEILING_DB = -0.5
+# Frames on each side
+LOUDNESS_REACH = 12
+NOISE_REACH = 75
+SMOOTHING_REACH = 5
+
+
+@dataclass(frozen=True)
+class PlaybackSource:
+    """Sound on the recording's clock."""
+
+    read: Callable[[float, float], Samples]
+    """Takes a start and an end in seconds, like `Recording.read`. It runs on a worker thread."""
+    rate_hz: int
+
+
+def recording_source(recording: Recording, solo: int | None) -> PlaybackSource:
+    """Every channel, or only the one in row `solo`."""
+    heard = recording if solo is None else recording.select([recording.channels[solo]])
+    return PlaybackSource(heard.read, heard.rate_hz)
+
+
+def folded(samples: Samples, ears: int) -> Samples:
+    """One or two channels. Stereo stays as it is; more channels are spread from left to right."""
+    if len(samples) == ears:
+        return samples
+    if len(samples) == 1 or ears == 1:
+        return np.repeat(samples.mean(axis=0, keepdims=True), ears, axis=0)
+    right = np.linspace(0, 1, len(samples), dtype=np.float32)
+    return np.stack([1 - right, right]) / right.sum() @ samples
 
 
 @dataclass(frozen=True, kw_only=True)
 class Programme:
-    source: Source
+    source: PlaybackSource
     start_s: float
     end_s: float
     from_s: float
@@ -56,7 +94,7 @@ def render(programme: Programme, *, rate_hz: int, ears: int) -> Iterator[Block]:
             yield Block(np.zeros((ears, round(rest_s * rate_hz)), np.float32), programme.end_s)
 
 
-def _read(source: Source, start_s: float, end_s: float, ears: int) -> Iterator[Samples]:
+def _read(source: PlaybackSource, start_s: float, end_s: float, ears: int) -> Iterator[Samples]:
     length_s = FIRST_READ_S
     while start_s < end_s:
         until_s = min(start_s + length_s, end_s)
@@ -111,3 +149,41 @@ class ReadAhead:
             self._ready.put(None)
         except Exception as error:
             self._ready.put(error)
+
+
+def levelled(source: PlaybackSource, recording: Recording) -> PlaybackSource:
+    def read(start_s: float, end_s: float) -> Samples:
+        samples = source.read(start_s, end_s)
+        times_s = start_s + np.arange(samples.shape[1]) / source.rate_hz
+        gain = np.interp(times_s, *_gains(recording, start_s, end_s))
+        return samples * gain.astype(np.float32)
+
+    return PlaybackSource(read, source.rate_hz)
+
+
+def _gains(
+    recording: Recording, start_s: float, end_s: float
+) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
+    """Times and gains on a grid that is the same for every block, so blocks join smoothly."""
+    size = round(FRAME_S * recording.rate_hz)
+    frame_s = size / recording.rate_hz
+    margin = NOISE_REACH + SMOOTHING_REACH + 2
+    first, last = int(start_s / frame_s) - margin, int(end_s / frame_s) + margin
+    frames = recording.read(first * frame_s, last * frame_s).reshape(-1, last - first, size)
+    power = frames.var(axis=2).max(axis=0)
+    level_db = 10 * np.log10(power + 1e-20)
+    peak_db = 20 * np.log10(np.abs(frames).max(axis=(0, 2)) + 1e-10)
+
+    loudness_db = _around(level_db, LOUDNESS_REACH).max(axis=1)
+    # Digital silence, as beyond the ends of the file, says nothing about the room.
+    noise_db = _around(np.where(power > 0, level_db, 0), NOISE_REACH).min(axis=1)
+    speech = np.interp(loudness_db - noise_db, SPEECH_ABOVE_NOISE_DB, (0, 1))
+    gain_db = speech * np.clip(TARGET_DB - loudness_db, *GAIN_RANGE_DB)
+    gain_db = np.minimum(gain_db, CEILING_DB - _around(peak_db, LOUDNESS_REACH).max(axis=1))
+    gain_db = _around(gain_db, SMOOTHING_REACH).mean(axis=1)
+    return (np.arange(first, last) + 0.5) * frame_s, 10 ** (gain_db / 20)
+
+
+def _around(values: NDArray[np.floating], reach: int) -> NDArray[np.floating]:
+    """Each value with its neighbours, shaped (values, 2 * reach + 1)."""
+    return sliding_window_view(np.pad(values, reach, "edge"), 2 * reach + 1)

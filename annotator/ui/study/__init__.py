@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from annotator.ui.actions import Action
-from annotator.ui.window import Window
+from annotator.ui.shell.actions import Action
+from annotator.ui.shell.window import Window
 
 if TYPE_CHECKING:
     from annotator.ui.study.panel import StudyPanel
@@ -21,16 +21,13 @@ def install(window: Window) -> None:
 
     dock = window.add_panel("Study", panel, wide=True)
     window.importers[""] = lambda folders: panel().open(folders[0])
-    window.add_action(
-        Action(
-            "File",
+    always = partial(Action, needs_recording=False)
+    window.commands.add(
+        always(
+            "file.open_study",
             "Open a Study Folder…",
             lambda: panel().choose_folder(),
             ("Ctrl+Shift+O",),
-            needs_recording=False,
-            section=10,
-        )
-    )
-    window.add_action(
-        Action("View", "Study", lambda: window.show_panel(dock), needs_recording=False)
+        ),
+        always("view.study", "Study", lambda: window.show_panel(dock)),
     )

@@ -19,14 +19,13 @@ from annotator.study.scan import Surveyed, latest_results, place_to_reopen, reop
 from annotator.study.settings import StudySettings
 from annotator.study.status import Status
 from annotator.ui import preferences
-from annotator.ui.controls import button, column, label, row
-from annotator.ui.insights.conventions import remembered
-from annotator.ui.insights.settings_dialog import SettingsDialog
-from annotator.ui.jobs import Job
-from annotator.ui.notices import showing
-from annotator.ui.study.recordings import Recordings
-from annotator.ui.window import Window
-from annotator.ui.wording import shortened, tooltip
+from annotator.ui.controls import button, column, label, row, shortened, tooltip
+from annotator.ui.plots.settings_dialog import SettingsDialog
+from annotator.ui.preferences import measure_settings
+from annotator.ui.shell.messages import showing
+from annotator.ui.shell.window import Window
+from annotator.ui.study.recordings import RecordingList
+from annotator.ui.tasks import BackgroundTask
 
 RUN, STOP = "Diarize and Measure All", "Stop"
 NO_MANIFEST = "No manifest"
@@ -42,8 +41,8 @@ class StudyPanel(QWidget):
         self._window, self._reveal = window, reveal
         self._study: Study | None = None
         self._settings = StudySettings()
-        self._run: Job | None = None
-        self.recordings = Recordings(window)
+        self._run: BackgroundTask | None = None
+        self.recordings = RecordingList(window)
         self.counts = label()
         self.counts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.speakers = QLineEdit(placeholderText="Names, such as client, therapist")
@@ -70,7 +69,7 @@ class StudyPanel(QWidget):
         self.setLayout(column(bar, self.recordings, margin=8))
         self._finished_one.connect(self.recordings.table.update)
         self.recordings.table.dataChanged.connect(self._refresh)
-        window.jobs.changed.connect(self._refresh)
+        window.tasks.changed.connect(self._refresh)
         self._refresh()
 
     def choose_folder(self) -> None:
@@ -97,7 +96,7 @@ class StudyPanel(QWidget):
         SettingsDialog(self._window, self._settings.measures, apply, REACH).open()
 
     def open(self, folder: Path, out: Path | None = None, manifest: Path | None = None) -> None:
-        usual = self._chosen_settings() if out else StudySettings(measures=remembered())
+        usual = self._chosen_settings() if out else StudySettings(measures=measure_settings())
         recent = [paths[0] for paths in preferences.recent()]
 
         def reopen() -> tuple[Study, StudySettings]:
@@ -125,7 +124,7 @@ class StudyPanel(QWidget):
             study, settings = find()
             return study, settings, survey(study, settings, progress)
 
-        self._window.jobs.start("Reading the study", read, self._show, outlives_recording=True)
+        self._window.tasks.start("Reading the study", read, self._show, outlives_recording=True)
 
     def _show(self, found: tuple[Study, StudySettings, list[Surveyed]]) -> None:
         self._study, self._settings, rows = found
@@ -146,7 +145,7 @@ class StudyPanel(QWidget):
 
     @property
     def _running(self) -> bool:
-        return self._run is not None and self._run in self._window.jobs.shown
+        return self._run is not None and self._run in self._window.tasks.shown
 
     def _run_or_stop(self) -> None:
         if self._run and self._running:
@@ -175,7 +174,7 @@ class StudyPanel(QWidget):
             )
 
         self._window.notices.dismiss("study")
-        self._run = self._window.jobs.start("Study", run, done, outlives_recording=True)
+        self._run = self._window.tasks.start("Study", run, done, outlives_recording=True)
 
     def _refresh(self) -> None:
         running = self._running

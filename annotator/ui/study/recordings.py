@@ -1,23 +1,126 @@
-"""The view of a study's recordings. It opens one, and follows the work done on it."""
+"""The list of a study's recordings, as a Qt table model."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
-from PySide6.QtCore import QEvent, QModelIndex, Qt, QTimer
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QEvent,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    Qt,
+    QTimer,
+)
+from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QTreeView
 
-from annotator.file_names import place_of
+from annotator.file_names import natural_order, place_of
+from annotator.model.spans import clock
 from annotator.storage.paths import is_side_file
 from annotator.study.scan import Surveyed, files_to_open
-from annotator.study.status import standing_of
-from annotator.ui.focus import ENTER_KEYS, claim
-from annotator.ui.study.table import COLUMNS, DOUBT, StudyTable
-from annotator.ui.window import Window
+from annotator.study.status import Status, standing_of
+from annotator.ui import theme
+from annotator.ui.controls import ENTER_KEYS, claim, tooltip
+from annotator.ui.shell.window import Window
 
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+STATUS, DOUBT = 3, 4
 FOLLOWING_MS = 400
 
 
-class Recordings(QTreeView):
+@dataclass(frozen=True)
+class Column:
+    title: str
+    width: int
+    text: Callable[[Surveyed], str]
+    order: Callable[[Surveyed], Any] | None = None
+    """What it sorts by, where that is not its text."""
+
+
+def _share(fraction: float | None, decimals: int) -> str:
+    return "" if fraction is None else f"{fraction:.{decimals}%}"
+
+
+def _remarks(row: Surveyed) -> list[str]:
+    return [*row.standing.warnings, *map(str, row.issues)]
+
+
+COLUMNS = (
+    Column("Recording", 220, lambda row: row.entry.name),
+    Column("Dyad", 70, lambda row: row.entry.listing.dyad),
+    Column("Session", 75, lambda row: row.entry.listing.session),
+    Column("Status", 115, lambda row: row.standing.status.value),
+    Column("Doubt", 75, lambda row: _share(row.standing.doubt, 1), lambda row: row.urgency),
+    Column("Checked", 80, lambda row: _share(row.standing.checked_fraction, 0)),
+    Column(
+        "Length",
+        75,
+        lambda row: clock(row.standing.duration_s) if row.standing.duration_s else "",
+        lambda row: row.standing.duration_s or 0,
+    ),
+    Column("Speakers", 160, lambda row: ", ".join(row.standing.speakers)),
+    Column("Remarks", 200, lambda row: " ".join(_remarks(row))),
+)
+
+
+class StudyTable(QAbstractTableModel):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.rows: list[Surveyed] = []
+        self._order = (DOUBT, Qt.SortOrder.DescendingOrder)
+
+    def show(self, rows: list[Surveyed]) -> None:
+        self.beginResetModel()
+        column, order = COLUMNS[self._order[0]], self._order[1]
+        self.rows = sorted(
+            rows,
+            key=column.order or (lambda row: natural_order(column.text(row))),
+            reverse=order == Qt.SortOrder.DescendingOrder,
+        )
+        self.endResetModel()
+
+    def update(self, row: Surveyed) -> None:
+        """The row keeps its place, so that the list holds still while a person works down it."""
+        for at, old in enumerate(self.rows):
+            if old.entry.name == row.entry.name:
+                self.rows[at] = row
+                self.dataChanged.emit(self.index(at, 0), self.index(at, len(COLUMNS) - 1))
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self._order = (column, order)
+        self.show(self.rows)
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(COLUMNS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        return COLUMNS[section].title if role == Qt.ItemDataRole.DisplayRole else None
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        row = self.rows[index.row()]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return COLUMNS[index.column()].text(row)
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return tooltip("\n".join([*map(str, row.entry.paths), *_remarks(row)]))
+        if role == Qt.ItemDataRole.ForegroundRole and index.column() == STATUS:
+            look = theme.current()
+            colours = {
+                Status.NEW: look.muted,
+                Status.PARTLY_CHECKED: look.accent,
+                Status.CHECKED: look.good,
+                Status.FAILED: look.danger,
+            }
+            return QColor(colours.get(row.standing.status, look.text))
+        return None
+
+
+class RecordingList(QTreeView):
     def __init__(self, window: Window) -> None:
         super().__init__(rootIsDecorated=False, uniformRowHeights=True, allColumnsShowFocus=True)
         self._window = window
@@ -52,7 +155,7 @@ class Recordings(QTreeView):
 
     def _open(self, index: QModelIndex) -> None:
         entry = self.table.rows[index.row()].entry
-        self._window.jobs.start(
+        self._window.tasks.start(
             "Finding the session",
             lambda progress: files_to_open(entry),
             self._window.open,
@@ -61,7 +164,7 @@ class Recordings(QTreeView):
 
     def _note_place(self) -> None:
         """Whether the open work feeds no table. On closing, its file is let go before it is."""
-        path = self._window.keeping.path
+        path = self._window.saver.path
         self._aside = path is not None and is_side_file(path)
 
     def _follow(self) -> None:

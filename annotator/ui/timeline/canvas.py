@@ -1,23 +1,96 @@
-"""Drawing the timeline. The rows are kept as a picture, under what moves more often."""
+"""Which rows the timeline shows."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRect, QRectF, Qt
+from PySide6.QtCore import QLineF, QObject, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from annotator.diarization.merge import Detection
+from annotator.model import spans
 from annotator.model.annotation import Kind
 from annotator.model.spans import Span
 from annotator.ui import theme
-from annotator.ui.timeline.axis import GUTTER, Axis
-from annotator.ui.timeline.contents import Contents
-from annotator.ui.timeline.lanes import LaneRow, marked
-from annotator.ui.timeline.rows import Frame, Row, stack
+from annotator.ui.speaker_slots import code_colours, lane_colours, slots_of
+from annotator.ui.tasks import BackgroundTasks
+from annotator.ui.theme import Theme
+from annotator.ui.timeline.lanes import LaneRow, SpeakerRow, Talk, marked
+from annotator.ui.timeline.rows import GUTTER, Axis, Frame, Row, stack
+from annotator.ui.timeline.spectrogram import SpectrogramRow, TileStore
+from annotator.ui.timeline.waveforms import ActivityRow, SpeakerColumns, WaveformStore, wave_rows
 from annotator.ui.workspace import Workspace
 
+SPECTROGRAM, ACTIVITY, EVERY_CHANNEL = "spectrogram", "activity", "every channel"
 RULER = 24
 MOST_OUTLINES = 100
+
+
+class RowContents(QObject):
+    changed = Signal()
+    """Something in the rows would now look different."""
+
+    def __init__(self, workspace: Workspace, tasks: BackgroundTasks) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self.sound = WaveformStore(workspace, tasks)
+        self._tiles = TileStore(workspace, tasks, self.sound)
+        self.extras: set[str] = set()
+        self.detection: Detection | None = None
+        self._talk_s: list[float] = []
+        workspace.changed.connect(self._add_up_talk)
+        for signal in (
+            workspace.changed,
+            workspace.view_changed,
+            workspace.guests_changed,
+            self.sound.grew,
+            self._tiles.grew,
+        ):
+            signal.connect(self.changed)
+
+    def toggle(self, extra: str) -> None:
+        self.extras ^= {extra}
+        self.changed.emit()
+
+    def set_detection(self, detection: Detection | None) -> None:
+        self.detection = detection
+        self.changed.emit()
+
+    def rows(self, axis: Axis, theme: Theme) -> list[Row]:
+        workspace = self._workspace
+        voices = SpeakerColumns.of(workspace.annotation, axis, theme)
+        outline, unfold = self.sound.outline(axis), EVERY_CHANNEL in self.extras
+        rows: list[Row] = [*wave_rows(workspace.recording, outline, voices, unfold=unfold)]
+        if SPECTROGRAM in self.extras:
+            rows.append(SpectrogramRow(self._tiles))
+        if ACTIVITY in self.extras:
+            rows.append(ActivityRow(self.detection, workspace.annotation))
+        guests = [LaneRow(g.tier, None, g.colour, g.text_colours) for g in workspace.guests]
+        return [*rows, *self._lanes(voices, theme), *guests]
+
+    def _add_up_talk(self) -> None:
+        annotation = self._workspace.annotation
+        excluded = annotation.time_of(Kind.EXCLUDED)
+        self._talk_s = [
+            spans.total_s(tier.spans) - spans.total_s(spans.intersect(excluded, tier.spans))
+            for tier in annotation.speakers
+        ]
+
+    def _lanes(self, voices: SpeakerColumns, theme: Theme) -> list[LaneRow]:
+        annotation = self._workspace.annotation
+        codes = code_colours(self._workspace.session.codebook, theme)
+        all_talk_s = sum(self._talk_s) or 1.0
+        rows: list[LaneRow] = []
+        slots, talks_s = slots_of(annotation), iter(self._talk_s)
+        for lane, colour in enumerate(lane_colours(annotation, theme)):
+            tier = annotation.tiers[lane]
+            if tier.kind is Kind.SPEAKER:
+                talk_s, slot = next(talks_s), slots[tier.name]
+                talk = Talk(talk_s / all_talk_s, talk_s)
+                rows.append(SpeakerRow(tier, lane, colour, slot=slot, talk=talk, voices=voices))
+            else:
+                rows.append(LaneRow(tier, lane, colour, codes if tier.kind is Kind.CODES else None))
+        return rows
 
 
 @dataclass(frozen=True)
@@ -29,7 +102,7 @@ class Ghost:
 
 
 class Canvas(QWidget):
-    def __init__(self, workspace: Workspace, contents: Contents) -> None:
+    def __init__(self, workspace: Workspace, contents: RowContents) -> None:
         super().__init__()
         self.workspace, self._contents = workspace, contents
         self._rows: list[Row] = []

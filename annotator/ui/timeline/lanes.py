@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
 
 from annotator.model import spans
 from annotator.model.annotation import SPEECH, Kind, Segment, Tier
 from annotator.model.spans import clock
-from annotator.ui.standing import standing
+from annotator.ui import theme
+from annotator.ui.review.review_state import review_state
 from annotator.ui.theme import LIGHT, mix
-from annotator.ui.timeline.axis import GUTTER
-from annotator.ui.timeline.rows import CENTRE, INSET, Frame, Row
-from annotator.ui.timeline.waves import OVERLAP, Voices
+from annotator.ui.timeline.rows import CENTRE, GUTTER, INSET, Axis, Frame, Row
+from annotator.ui.timeline.waveforms import OVERLAP, SpeakerColumns
 
 PADDING = 6
 MOST_SHAPES = 70
@@ -48,7 +49,7 @@ class LaneRow(Row):
         if shown.stop - shown.start > MOST_SHAPES:
             self._paint_columns(frame, shown)
             return
-        doubtful = standing(self.tier).doubtful[shown] & self._correctable
+        doubtful = review_state(self.tier).doubtful[shown] & self._correctable
         for segment, doubted in zip(self.tier.segments[shown], doubtful.tolist(), strict=True):
             self._paint_segment(frame, segment, doubted)
 
@@ -82,7 +83,7 @@ class LaneRow(Row):
 
     def _paint_columns(self, frame: Frame, shown: slice) -> None:
         axis, theme = frame.axis, frame.theme
-        times, state = self.tier.spans[shown], standing(self.tier)
+        times, state = self.tier.spans[shown], review_state(self.tier)
         half_s = axis.pixel_s / axis.density / 2
         # A sparse lane shows every segment however short, and a speaker's shows the true share.
         reach_s = 0 if self.tier.kind in SPEECH else half_s
@@ -115,10 +116,10 @@ class SpeakerRow(LaneRow):
     """Its heading gives the speaker's number key and their share of the talk."""
 
     def __init__(
-        self, tier: Tier, lane: int, colour: str, *, number: int, talk: Talk, voices: Voices
+        self, tier: Tier, lane: int, colour: str, *, slot: int, talk: Talk, voices: SpeakerColumns
     ) -> None:
         super().__init__(tier, lane, colour)
-        self._number, self._talk, self._voices = number, talk, voices
+        self._slot, self._talk, self._voices = slot, talk, voices
 
     def paint(self, frame: Frame) -> None:
         super().paint(frame)
@@ -137,7 +138,7 @@ class SpeakerRow(LaneRow):
         painter.setBrush(QColor(self.colour))
         painter.drawRoundedRect(chip, 5, 5)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        frame.write(chip, str(self._number), ink_on(self.colour), CENTRE)
+        frame.write(chip, str(self._slot), ink_on(self.colour), CENTRE)
         line = QRectF(chip.right() + 9, middle - 10, GUTTER - chip.right() - 15, 20)
         share = f"{self._talk.share:.0%}"
         if self.height < 40:
@@ -175,3 +176,38 @@ def paint_doubt(frame: Frame, centre: QPointF) -> None:
     painter.drawEllipse(badge)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.drawText(badge, CENTRE, "?")
+
+
+class Legend(QWidget):
+    """What the segments' looks mean, drawn by the code that draws the segments."""
+
+    SAMPLES = (
+        ("not checked", Segment(0, 1)),
+        ("doubtful", Segment(0, 1, confidence=0.0)),
+        ("checked", Segment(0, 1, checked=True)),
+        ("overlap", None),
+    )
+    SWATCH = 30
+
+    def sizeHint(self) -> QSize:
+        metrics = self.fontMetrics()
+        width = sum(metrics.horizontalAdvance(word) + self.SWATCH + 22 for word, _ in self.SAMPLES)
+        return QSize(width, 24)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours = theme.current()
+        with QPainter(self) as painter:
+            frame = Frame(painter, Axis(0, 1, self.SWATCH, self.devicePixelRatioF()), colours)
+            painter.translate(-GUTTER, 0)
+            for word, segment in self.SAMPLES:
+                if segment:
+                    lane = LaneRow(Tier("", segments=(segment,)), 0, colours.speaker(1))
+                    lane.height = self.height()
+                    lane.paint(frame)
+                else:
+                    bar = frame.axis.band(self.height() // 2 - 2, 4)
+                    painter.fillRect(bar, QColor(colours.text))
+                width = self.fontMetrics().horizontalAdvance(word) + 16
+                box = QRectF(GUTTER + self.SWATCH + 6, 0, width, self.height())
+                frame.write(box, word, colours.muted)
+                painter.translate(self.SWATCH + 6 + width, 0)

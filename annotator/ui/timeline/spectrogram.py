@@ -1,19 +1,133 @@
-"""The spectrogram with the pitch contour, as a row of the timeline."""
+"""A few seconds of spectrogram and pitch, ready to draw."""
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
+from numpy.typing import NDArray
+from PySide6.QtCore import QObject, QRectF, QTimer, Signal
 from PySide6.QtGui import QPainter
 
+from annotator.audio.recording import Recording
+from annotator.ui.tasks import BackgroundTasks
 from annotator.ui.theme import mix
-from annotator.ui.timeline.axis import GUTTER
-from annotator.ui.timeline.rows import CENTRE, INSET, Frame, Row
-from annotator.ui.timeline.tile_store import Tiles
-from annotator.ui.timeline.tiles import PITCH_RANGE_HZ, PITCH_STEP_S, TILE_S, Tile
-from annotator.ui.workspace import FIRST_VIEW_S
+from annotator.ui.timeline.rows import CENTRE, GUTTER, INSET, RIGHT, Axis, Frame, Row
+from annotator.ui.timeline.waveforms import WaveformStore
+from annotator.ui.workspace import FIRST_VIEW_S, Workspace
 
+TILE_S = 2.0
+MARGIN_S = 0.1
+RATE_HZ = 10_000
+WINDOW, HOP = 128, 32
+"""A broad-band analysis up to 5 kHz, like Praat's standard one."""
+RANGE_DB = 55.0
+LOUDEST_DB = 16.0
+"""The darkest shade, for speech whose peaks reach 1."""
+PITCH_RANGE_HZ = (60.0, 500.0)
+PITCH_STEP_S = 0.01
+MOST_CHANNELS = 4
+TILES_KEPT = 200
+REST_MS = 80
 LONGEST_VIEW_S = FIRST_VIEW_S + 1
 SHADES = 32
 PITCH_MARKS_HZ = (100, 200, 400)
+
+
+@dataclass(frozen=True)
+class Tile:
+    shades: NDArray[np.uint8]
+    """Shaped (frequencies, frames), the highest frequency first."""
+    pitch_times_s: NDArray[np.float64]
+    pitch_hz: NDArray[np.float64]
+    """0 where there is no voice."""
+
+
+def analyse_tile(recording: Recording, levels: NDArray[np.float32], number: int) -> Tile:
+    """At each moment it shows the channel that is loudest, relative to its level in speech."""
+    import parselmouth
+
+    from annotator.spatial.stft import power, stft
+
+    start_s = number * TILE_S - MARGIN_S
+    rows = np.unique(np.linspace(0, len(levels) - 1, MOST_CHANNELS).round().astype(int))
+    samples = recording.read(start_s, start_s + TILE_S + 2 * MARGIN_S, rate_hz=RATE_HZ)[rows]
+    samples = (samples - samples.mean(axis=1, keepdims=True)) / levels[rows, None]
+    emphasised = samples[:, 1:] - np.float32(0.95) * samples[:, :-1]
+    first = round(MARGIN_S * RATE_HZ) - (WINDOW - HOP) // 2
+    powers = power(stft(emphasised[:, first:], WINDOW, HOP))[:, : round(TILE_S * RATE_HZ / HOP)]
+    level_db = 10 * np.log10(powers.max(axis=0).T[::-1] + 1e-12)
+    shades = (255 * np.clip(1 + (level_db - LOUDEST_DB) / RANGE_DB, 0, 1)).astype(np.uint8)
+
+    sounds = [parselmouth.Sound(row.astype(float), RATE_HZ, start_s) for row in samples]
+    pitches = [sound.to_pitch(PITCH_STEP_S, *PITCH_RANGE_HZ) for sound in sounds]
+    times_s = pitches[0].xs()
+    centres = ((times_s - start_s) * RATE_HZ).astype(int)
+    energy = np.cumsum(np.square(samples), axis=1)
+    loudest = (energy[:, centres + 200] - energy[:, centres - 200]).argmax(axis=0)
+    pitch_hz = np.choose(loudest, [pitch.selected_array["frequency"] for pitch in pitches])
+    own = times_s // TILE_S == number
+    return Tile(shades, times_s[own], pitch_hz[own])
+
+
+class TileStore(QObject):
+    grew = Signal()
+
+    def __init__(self, workspace: Workspace, tasks: BackgroundTasks, sound: WaveformStore) -> None:
+        super().__init__(workspace)
+        self._workspace, self._tasks, self._sound = workspace, tasks, sound
+        self._tiles: dict[int, Tile] = {}
+        self._wanted = range(0)
+        self._working = False
+        # Praat holds the interpreter's lock, so tiles are analysed only while the view rests.
+        self._moving = QTimer(self, singleShot=True, interval=REST_MS)
+        self._moving.timeout.connect(self.grew)
+        workspace.view_changed.connect(self._note_moving)
+        workspace.closing.connect(self._forget)
+
+    def within(self, axis: Axis) -> dict[int, Tile]:
+        """The tiles in view that are ready. Asking sets a worker to those in and near the view."""
+        wanted = range(int(axis.start_s / TILE_S), math.ceil(axis.end_s / TILE_S))
+        self._wanted = wanted
+        self._analyse_next()
+        return {number: self._tiles[number] for number in wanted if number in self._tiles}
+
+    def _note_moving(self) -> None:
+        if self._wanted:
+            self._wanted = range(0)
+            self._moving.start()
+
+    def _analyse_next(self) -> None:
+        summary, wanted = self._sound.summary, self._wanted
+        if self._working or self._moving.isActive() or not (summary and summary.filled_fraction):
+            return
+        recording, levels = self._workspace.recording, summary.levels
+        after = range(wanted.stop, wanted.stop + len(wanted))
+        before = range(wanted.start - 1, wanted.start - 1 - len(wanted), -1)
+        missing = [
+            number
+            for number in (*wanted, *after, *before)
+            if number not in self._tiles and 0 <= number * TILE_S < recording.duration_s
+        ]
+        if missing:
+            self._working = True
+            self._tasks.start(
+                "Drawing the spectrogram",
+                lambda _: analyse_tile(recording, levels, missing[0]),
+                lambda tile: self._keep(missing[0], tile),
+                quiet=True,
+            )
+
+    def _keep(self, number: int, tile: Tile) -> None:
+        self._tiles[number], self._working = tile, False
+        if len(self._tiles) > TILES_KEPT:
+            del self._tiles[next(iter(self._tiles))]
+        if number in self._wanted:
+            self.grew.emit()
+        else:
+            self._analyse_next()
+
+    def _forget(self) -> None:
+        self._tiles, self._wanted, self._working = {}, range(0), False
 
 
 class SpectrogramRow(Row):
@@ -21,7 +135,7 @@ class SpectrogramRow(Row):
     usual_height = 150
     stretches = True
 
-    def __init__(self, tiles: Tiles) -> None:
+    def __init__(self, tiles: TileStore) -> None:
         self._tiles = tiles
 
     def paint(self, frame: Frame) -> None:
@@ -65,10 +179,9 @@ class SpectrogramRow(Row):
         theme, middle = frame.theme, self.top + self.height / 2
         frame.write(QRectF(INSET, middle - 19, 110, 20), "0–5 kHz", theme.muted)
         frame.write(QRectF(INSET, middle - 1, 110, 20), "Pitch in Hz", theme.danger)
-        right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         for mark_hz in PITCH_MARKS_HZ:
             y = self.top + float(_depth(np.array(mark_hz))) * self.height
-            frame.write(QRectF(GUTTER - 46, y - 10, 40, 20), str(mark_hz), theme.danger, right)
+            frame.write(QRectF(GUTTER - 46, y - 10, 40, 20), str(mark_hz), theme.danger, RIGHT)
 
 
 def _depth(pitch_hz: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from annotator.model.annotation import Annotation, Kind, Segment, Tier
 from annotator.model.edits import segments
 from annotator.model.session import Diarization
 from annotator.ui.compare.folders import FolderDialog
-from annotator.ui.compare.mapping_dialog import MappingDialog
+from annotator.ui.compare.importing import MappingDialog
 from annotator.ui.compare.panel import ComparePanel
 
 CTRL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -31,7 +31,7 @@ def choose(opened, qtbot, monkeypatch):
     def run(action, *paths):
         monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (list(map(str, paths)), ""))
         action()
-        qtbot.waitUntil(lambda: opened.jobs.idle)
+        qtbot.waitUntil(lambda: opened.tasks.idle)
         return next((d for d in opened.findChildren(MappingDialog) if d.isVisible()), None)
 
     return run
@@ -40,10 +40,10 @@ def choose(opened, qtbot, monkeypatch):
 @pytest.fixture
 def panel(opened, choose, qtbot, tmp_path):
     write_annotation(MANUAL, tmp_path / "manual.TextGrid")
-    trigger = opened.commands.find("Compare with an Annotation…").trigger
+    trigger = opened.commands["compare.file"].trigger
     click(qtbot, choose(trigger, tmp_path / "manual.TextGrid"), "Compare")
     found = opened.findChild(ComparePanel)
-    qtbot.waitUntil(lambda: found.comparer.outcome is not None)
+    qtbot.waitUntil(lambda: found.comparer.result is not None)
     opened.activateWindow()
     qtbot.waitUntil(opened.isActiveWindow)
     return found
@@ -74,7 +74,7 @@ def test_keys_step_play_and_adopt_either_side(opened, panel, qtbot):
     assert workspace.selection.span == (17, 19)
     first, second = workspace.annotation.speakers
     assert first.spans.tolist() == [[1, 3], [7, 9]]
-    assert second.segments[2] == Segment(13, 16, checked=True)
+    assert second.spans[2].tolist() == [13, 16] and second.segments[2].checked
     qtbot.waitUntil(lambda: "19.2%" in panel.figures.text())
     qtbot.keyClick(opened, Qt.Key.Key_D, CTRL | SHIFT)
     assert workspace.selection.span == (3, 3.5)
@@ -100,7 +100,7 @@ def test_corrections_compare_with_the_automatic_result(opened, qtbot):
     workspace.edit(
         "Delete", replace(workspace.session, annotation=corrected, diarization=automatic)
     )
-    opened.commands.find("Compare with the Automatic Result").trigger()
+    opened.commands.trigger("compare.automatic")
     qtbot.waitUntil(lambda: bool(workspace.guests))
     assert workspace.guests[0].tier.segments == (Segment(7, 9, "added"),)
 
@@ -136,7 +136,7 @@ def test_an_unclear_layout_is_asked_about_and_imported_as_one_step(opened, choos
 
 def test_another_recordings_annotation_is_refused(opened, choose, tmp_path):
     write_annotation(Annotation(600.0, (tier("T", (0, 60), (540, 600)),)), tmp_path / "long.rttm")
-    trigger = opened.commands.find("Import an Annotation…").trigger
+    trigger = opened.commands["file.import"].trigger
     assert choose(trigger, tmp_path / "long.rttm") is None
     assert "another recording" in opened.notices.texts["problem"]
 
@@ -155,8 +155,8 @@ def test_two_folders(window, qtbot, tmp_path, monkeypatch):
         write_annotation(MANUAL, tmp_path / name)
     folders = iter([tmp_path / "lab", tmp_path / "ours"])
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(next(folders)))
-    window.commands.find("Compare Two Folders…").trigger()
-    qtbot.waitUntil(lambda: window.jobs.idle)
+    window.commands.trigger("compare.folders")
+    qtbot.waitUntil(lambda: window.tasks.idle)
     dialog = window.findChild(FolderDialog)
     assert [dialog.table.item(line, 0).text() for line in range(2)] == ["(pooled)", "a"]
     assert dialog.remarks.toPlainText() == "b.rttm has no counterpart."
@@ -165,8 +165,8 @@ def test_two_folders(window, qtbot, tmp_path, monkeypatch):
 
 def test_the_unit_is_asked_for_once_in_a_folder(opened, choose, qtbot, tmp_path, monkeypatch):
     asked = Mock(return_value="Milliseconds")
-    monkeypatch.setattr("annotator.ui.questions.ask", asked)
-    trigger = opened.commands.find("Import an Annotation…").trigger
+    monkeypatch.setattr("annotator.ui.shell.messages.ask", asked)
+    trigger = opened.commands["file.import"].trigger
     for name in ("a.csv", "b.csv"):
         (tmp_path / name).write_text("speaker,start,end\nT,1000,3000\nC,4000,6500\n")
         click(qtbot, choose(trigger, tmp_path / name), "Import")
@@ -187,12 +187,12 @@ def test_one_answer_serves_two_folders(window, qtbot, tmp_path, monkeypatch):
         write_annotation(MANUAL, tmp_path / f"ours/{name}.rttm")
     folders = iter([tmp_path / "lab", tmp_path / "ours"])
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(next(folders)))
-    window.commands.find("Compare Two Folders…").trigger()
-    qtbot.waitUntil(lambda: window.jobs.idle)
+    window.commands.trigger("compare.folders")
+    qtbot.waitUntil(lambda: window.tasks.idle)
     question = window.findChild(MappingDialog)
     qtbot.keyClick(question.rows[0].role, Qt.Key.Key_L)
     click(qtbot, question, "Compare")
-    qtbot.waitUntil(lambda: window.jobs.idle)
+    qtbot.waitUntil(lambda: window.tasks.idle)
     dialog = window.findChild(FolderDialog)
     assert [dialog.table.item(line, 0).text() for line in range(3)] == ["(pooled)", "a", "b"]
     click(qtbot, dialog, "Close")

@@ -14,7 +14,7 @@ from PySide6.QtCore import QCoreApplication, QEventLoop, QTimer
 
 from annotator.audio.recording import open_recording
 from annotator.ui.playback.player import Player
-from annotator.ui.playback.sources import Source
+from annotator.ui.playback.rendering import PlaybackSource
 
 
 def wait(seconds):
@@ -36,7 +36,7 @@ def main():
         while player.playing:
             wait(0.02)
 
-    inverted = Source(lambda *span: -recording.read(*span)[:1], recording.rate_hz)
+    inverted = PlaybackSource(lambda *span: -recording.read(*span)[:1], recording.rate_hz)
     extras = {
         "wait": wait,
         "until_quiet": until_quiet,

@@ -6,9 +6,15 @@ import soundfile
 
 from annotator.audio.recording import open_recording
 from annotator.errors import AnnotatorError
-from annotator.ui.playback.levelling import levelled
-from annotator.ui.playback.rendering import Programme, ReadAhead, render
-from annotator.ui.playback.sources import Source, folded, recording_source
+from annotator.ui.playback.rendering import (
+    PlaybackSource,
+    Programme,
+    ReadAhead,
+    folded,
+    levelled,
+    recording_source,
+    render,
+)
 
 RATE = 16000
 LOUD, QUIET, PAUSE = (1.2, 2.8), (4.2, 5.8), (6.6, 7.8)
@@ -68,7 +74,7 @@ def test_a_source_that_fails_is_reported_to_the_player():
     def read(start_s, end_s):
         raise AnnotatorError("The drive is unplugged.")
 
-    programme = Programme(source=Source(read, RATE), start_s=0, end_s=1, from_s=0)
+    programme = Programme(source=PlaybackSource(read, RATE), start_s=0, end_s=1, from_s=0)
     ahead = ReadAhead(render(programme, rate_hz=RATE, ears=2))
     ahead.thread.join()
     with pytest.raises(AnnotatorError, match="unplugged"):
@@ -77,7 +83,7 @@ def test_a_source_that_fails_is_reported_to_the_player():
 
 def test_an_endless_loop_reads_only_a_little_ahead_and_can_be_cancelled():
     reads = []
-    source = Source(lambda *span: reads.append(span) or np.zeros((1, 16), np.float32), RATE)
+    source = PlaybackSource(lambda *span: reads.append(span) or np.zeros((1, 16), np.float32), RATE)
     programme = Programme(source=source, start_s=0, end_s=0.001, from_s=0, loop=True)
     ahead = ReadAhead(render(programme, rate_hz=RATE, ears=2))
     time.sleep(0.05)

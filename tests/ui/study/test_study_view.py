@@ -11,7 +11,7 @@ from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.session import Diarization, Session
 from annotator.storage.identity import describe
 from annotator.ui import preferences
-from annotator.ui.insights.settings_dialog import SettingsDialog
+from annotator.ui.plots.settings_dialog import SettingsDialog
 from annotator.ui.study.panel import RUN, STOP, StudyPanel
 
 LEFT = Qt.MouseButton.LeftButton
@@ -43,7 +43,7 @@ def open_study(window, folder, qtbot, monkeypatch):
         modifiers = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
         qtbot.keyClick(window, Qt.Key.Key_O, modifiers)
         panel = window.findChild(StudyPanel)
-        qtbot.waitUntil(lambda: panel.isVisible() and window.jobs.idle)
+        qtbot.waitUntil(lambda: panel.isVisible() and window.tasks.idle)
         return panel
 
     return open_study
@@ -75,7 +75,7 @@ def test_lists_the_most_doubtful_first_and_opens_it(window, folder, open_study, 
         ("done", "checked"),
     ]
     double_click(panel, 0, qtbot)
-    qtbot.waitUntil(lambda: window.workspace.is_open and window.jobs.idle, timeout=30_000)
+    qtbot.waitUntil(lambda: window.workspace.is_open and window.tasks.idle, timeout=30_000)
     assert window.workspace.session.stem == "vague"
 
     panel.recordings.setFocus()
@@ -102,7 +102,7 @@ def test_a_correction_made_from_the_list_reaches_the_tables(window, folder, open
     assert "1 of 2 recordings" in window.notices.texts["study"]
 
     double_click(panel, 1, qtbot)
-    qtbot.waitUntil(lambda: window.workspace.is_open and window.jobs.idle, timeout=30_000)
+    qtbot.waitUntil(lambda: window.workspace.is_open and window.tasks.idle, timeout=30_000)
     qtbot.keyClick(window, Qt.Key.Key_Right, Qt.KeyboardModifier.AltModifier)
     qtbot.keyClick(window, Qt.Key.Key_Delete)
     qtbot.waitUntil(lambda: listed(panel)[1] == ("new", "partly checked"))
@@ -115,7 +115,7 @@ def test_stop_ends_the_run(window, open_study, qtbot):
     panel = open_study()
     qtbot.mouseClick(panel.run_button, LEFT)
     qtbot.mouseClick(panel.run_button, LEFT)
-    qtbot.waitUntil(lambda: window.jobs.idle, timeout=20_000)
+    qtbot.waitUntil(lambda: window.tasks.idle, timeout=20_000)
     assert panel.run_button.text() == RUN
     assert listed(panel) == [("new", "new")]
 
@@ -124,7 +124,7 @@ def test_the_studys_settings_and_manifest_can_be_changed(
     window, folder, open_study, qtbot, monkeypatch
 ):
     def settle():
-        qtbot.waitUntil(lambda: window.jobs.idle, timeout=120_000)
+        qtbot.waitUntil(lambda: window.tasks.idle, timeout=120_000)
 
     panel, manifest = open_study(), folder.parent / "list.csv"
     assert preferences.recent() == [[folder]]

@@ -1,1 +1,0 @@
-"""The actions of each menu, and what they do."""

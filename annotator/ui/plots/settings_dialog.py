@@ -1,0 +1,110 @@
+"""The settings of the feature tables."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDoubleSpinBox,
+    QFormLayout,
+    QLineEdit,
+)
+
+from annotator.errors import AnnotatorError
+from annotator.formats.times import read_time
+from annotator.measures import settings as limits
+from annotator.measures.settings import MeasureSettings
+from annotator.model.spans import clock
+from annotator.ui.controls import column, label, ok_and_cancel, row
+from annotator.ui.shell.window import Window
+
+USUAL_PITCH_RANGE_HZ = (75.0, 500.0)
+
+
+class SettingsDialog(QDialog):
+    def __init__(
+        self,
+        window: Window,
+        now: MeasureSettings,
+        apply: Callable[[MeasureSettings], None],
+        reach: str,
+    ) -> None:
+        """`reach` says what the settings apply to."""
+        super().__init__(window)
+        self.setWindowTitle("Analysis Settings")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._now, self._apply = now, apply
+        self.start = _time_field(now.start_s, "0:00", "Start of the analysis window")
+        self.end = _time_field(now.end_s, "the end", "End of the analysis window")
+        self.bin = _number_field(now.bin_s, (limits.SHORTEST_BIN_S, limits.LONGEST_BIN_S), "s")
+        self.backchannel = _number_field(now.backchannel_s, (0, limits.LONGEST_BACKCHANNEL_S), "s")
+        self.fitted = QCheckBox("Fit it to each speaker")
+        self.floor, self.ceiling = (
+            _number_field(hz, limits.PITCH_LIMITS_HZ, "Hz")
+            for hz in now.pitch_range_hz or USUAL_PITCH_RANGE_HZ
+        )
+        for field, name in (self.floor, "Pitch floor"), (self.ceiling, "Pitch ceiling"):
+            field.setAccessibleName(name)
+            self.fitted.toggled.connect(field.setDisabled)
+        self.fitted.setChecked(now.pitch_range_hz is None)
+        self.separate = QCheckBox("Measure them in each person's separated voice")
+        self.separate.setChecked(now.separate_overlaps)
+        self.problem = label(role="warning", wrap=True)
+
+        form = QFormLayout()
+        form.addRow("Analyse from (min:s)", row(self.start, label("to"), self.end))
+        form.addRow("Pitch range", self.fitted)
+        form.addRow("", row(self.floor, label("to"), self.ceiling, None))
+        form.addRow("Overlaps", self.separate)
+        form.addRow("Bin step", row(self.bin, None))
+        form.addRow("Longest backchannel", row(self.backchannel, None))
+        hint = label(
+            f"{reach} Ranges excluded on the timeline are left out too.",
+            "muted",
+            wrap=True,
+        )
+        layout = column(hint, self.problem, ok_and_cancel(self), margin=16, spacing=12)
+        layout.insertLayout(0, form)
+        self.setLayout(layout)
+
+    def accept(self) -> None:
+        pitch_range_hz = self.floor.value(), self.ceiling.value()
+        try:
+            chosen = replace(
+                self._now,
+                start_s=_time_s(self.start) or 0.0,
+                end_s=_time_s(self.end),
+                bin_s=self.bin.value(),
+                backchannel_s=self.backchannel.value(),
+                pitch_range_hz=None if self.fitted.isChecked() else pitch_range_hz,
+                separate_overlaps=self.separate.isChecked(),
+            )
+        except AnnotatorError as error:
+            self.problem.setText(str(error))
+            return
+        self._apply(chosen)
+        super().accept()
+
+
+def _time_s(field: QLineEdit) -> float | None:
+    text = field.text().strip()
+    if ":" not in text and text.strip("0"):  # 15 could be minutes or seconds
+        raise AnnotatorError(f"Write '{text}' as minutes and seconds, such as 15:00 or 0:15.")
+    return read_time(text) if text else None
+
+
+def _time_field(time_s: float | None, placeholder: str, name: str) -> QLineEdit:
+    field = QLineEdit(clock(time_s, 3 if time_s % 1 else 0) if time_s else "")
+    field.setPlaceholderText(placeholder)
+    field.setAccessibleName(name)
+    return field
+
+
+def _number_field(value: float, bounds: tuple[float, float], unit: str) -> QDoubleSpinBox:
+    field = QDoubleSpinBox(suffix=f" {unit}", decimals=2 if unit == "s" else 0)
+    field.setRange(*bounds)
+    field.setSingleStep(0.25 if unit == "s" else 5)
+    field.setValue(value)
+    return field

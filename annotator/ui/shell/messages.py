@@ -1,0 +1,125 @@
+"""Messages above the timeline. They wait to be read, and never stand in the way."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QFileDialog, QFrame, QMessageBox, QWidget
+
+from annotator.ui.controls import button, column, label, row
+
+Choices = dict[str, Callable[[], object]]
+
+
+def showing(path: Path, text: str = "Show the folder") -> Choices:
+    """A notice's button that hands a file or folder to the system."""
+    return {text: lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path))}
+
+
+class Notices(QWidget):
+    def __init__(self, attempt: Callable[[Callable[[], object]], None]) -> None:
+        super().__init__()
+        self._attempt = attempt
+        self._frames: dict[str, QFrame] = {}
+        self.texts: dict[str, str] = {}
+        self._column = column(spacing=0)
+        self.setLayout(self._column)
+
+    def post(
+        self,
+        topic: str,
+        text: str,
+        *,
+        warning: bool = False,
+        choices: Mapping[str, Callable[[], object]] | None = None,
+    ) -> None:
+        """Show a message in place of the last one on its topic. Any of its buttons dismisses it.
+
+        Plain news also takes the place of older news, so that the timeline keeps its room.
+        """
+        if self.texts.get(topic) == text and not choices:
+            return
+        self.dismiss(topic)
+        for other, shown in list(self._frames.items()):
+            if not (warning or _stays(other)) and shown.property("role") == "notice":
+                self.dismiss(other)
+        message = label(text, wrap=True)
+        message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        message.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        layout = row()
+        layout.setContentsMargins(14, 5, 10, 5)
+        layout.addWidget(message, 1)
+        for name, run in (choices or {}).items():
+            layout.addWidget(button(name, self._choice(topic, run)))
+        layout.addWidget(button("Dismiss", lambda: self.dismiss(topic), "link"))
+        frame = QFrame()
+        frame.setProperty("role", "warning" if warning else "notice")
+        frame.setLayout(layout)
+        self._frames[topic], self.texts[topic] = frame, text
+        self._column.addWidget(frame)
+
+    def post_written(self, topic: str, path: Path) -> None:
+        self.post(topic, f"Saved as {path}", choices=showing(path.parent))
+
+    def dismiss(self, topic: str) -> None:
+        if frame := self._frames.pop(topic, None):
+            del self.texts[topic]
+            frame.hide()
+            frame.deleteLater()
+
+    def dismiss_all(self) -> None:
+        for topic in list(self._frames):
+            if not _stays(topic):
+                self.dismiss(topic)
+
+    def _choice(self, topic: str, run: Callable[[], object]) -> Callable[[], None]:
+        def choose() -> None:
+            self.dismiss(topic)
+            self._attempt(run)
+
+        return choose
+
+
+def _stays(topic: str) -> bool:
+    """What is said about where the work is kept goes only when it is read, or no longer true."""
+    return topic.startswith("keeping")
+
+
+def file_filter(kind: str, suffixes: Iterable[str]) -> str:
+    """An entry of a file dialog's list of kinds."""
+    return f"{kind} ({' '.join(f'*{suffix}' for suffix in suffixes)})"
+
+
+def ask_save_path(
+    parent: QWidget, title: str, proposed: Path, kind: str, suffixes: Sequence[str]
+) -> Path | None:
+    """A path with one of the suffixes. The user has agreed to replace any file that is there."""
+    name, _ = QFileDialog.getSaveFileName(parent, title, str(proposed), file_filter(kind, suffixes))
+    if not name:
+        return None
+    if name.lower().endswith(tuple(suffix.lower() for suffix in suffixes)):
+        return Path(name)
+    path = Path(name + suffixes[0])  # not the name that the dialog asked about
+    exists = f"{path.name} already exists"
+    if path.exists() and ask(parent, exists, "Replace it?", ["Keep It", "Replace"]) != "Replace":
+        return None
+    return path
+
+
+def ask(
+    window: QWidget, title: str, text: str, choices: Sequence[str], *, default: bool = True
+) -> str | None:
+    """The choice that was clicked, or None for Cancel. With `default`, Enter takes the first."""
+    box = QMessageBox(QMessageBox.Icon.Warning, title, f"{title}.\n\n{text}", parent=window)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    buttons = [box.addButton(choice, QMessageBox.ButtonRole.ActionRole) for choice in choices]
+    box.addButton(QMessageBox.StandardButton.Cancel if choices else QMessageBox.StandardButton.Ok)
+    if buttons and default:
+        box.setDefaultButton(buttons[0])
+    elif buttons:
+        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    box.exec()
+    clicked = box.clickedButton()
+    box.deleteLater()
+    return next((c for c, button in zip(choices, buttons, strict=True) if button is clicked), None)

@@ -1,0 +1,281 @@
+"""Keeping one window's work: opening it, saving every change, and closing it safely."""
+
+import html
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from platformdirs import user_documents_path
+from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from annotator.audio.decode.signatures import AUDIO_SUFFIXES
+from annotator.errors import AnnotatorError, Cancelled
+from annotator.formats.session_file import SESSION_SUFFIX, session_path
+from annotator.model.annotation import SPEECH
+from annotator.model.session import RecordingFile, Session
+from annotator.storage.autosave import Autosave
+from annotator.storage.paths import is_blind, places_of, user_data_folder
+from annotator.storage.store import Outcome, Store, save_elsewhere
+from annotator.ui.controls import label
+from annotator.ui.shell.messages import Notices, ask, file_filter
+from annotator.workflow.open_session import AlreadyOpen, Opening, open_work
+from annotator.workflow.questions import Choice, Question
+
+SLOW_SAVE_MS = 700
+TOPIC = "keeping"
+NOTES_TOPIC = "keeping notes"
+SAVE_AS = "Save As…"
+T = TypeVar("T")
+
+
+class SessionSaver(QObject):
+    """`prepare`, then `begin` or `abandon`; `keep` after every change; `close` at the end."""
+
+    replaced = Signal(object)
+    """The user chose this `Session`, which another program wrote, over the one in the window."""
+    _saved = Signal()
+
+    def __init__(self, window: QWidget, notices: Notices) -> None:
+        super().__init__(window)
+        self.indicator = label(role="muted")
+        self._notices = notices
+        self._window = window
+        self._dialogs = OpeningDialogs(window)
+        self._prepared: Opening | None = None
+        self._autosave: Autosave | None = None
+        self._shown = Outcome(None)
+        self._slow = QTimer(self, singleShot=True, interval=SLOW_SAVE_MS)
+        self._slow.timeout.connect(lambda: self.indicator.setText("Saving…"))
+        self._saved.connect(self._show_outcome, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def path(self) -> Path | None:
+        return self._autosave.store.places.path if self._autosave else None
+
+    @property
+    def blind(self) -> bool:
+        """Whether the open work is a blind coding."""
+        return self.path is not None and is_blind(self.path)
+
+    def prepare(
+        self, paths: Sequence[Path], *, afresh: bool = False, blind: bool = False
+    ) -> Opening | None:
+        """Find, lock and read the work on these files. None means that there is nothing to do.
+
+        With `afresh`, earlier work is set aside instead of opened.
+        """
+        if self._dialogs.busy:
+            return None
+        self.abandon()
+        user, folder, held = self._dialogs, user_data_folder(), self.path
+        try:
+            self._prepared = user.run(
+                lambda: open_work(
+                    paths, data_folder=folder, user=user, held=held, afresh=afresh, blind=blind
+                )
+            )
+        except Cancelled:
+            return None
+        except AlreadyOpen as error:
+            advice = "To open it again, or with other files, close it first."
+            self._notices.post(NOTES_TOPIC, f"{error} {advice}")
+        return self._prepared
+
+    def abandon(self) -> None:
+        if self._prepared:
+            self._prepared.store.close()
+        self._prepared = None
+
+    def begin(self) -> bool:
+        """Switch to the prepared work, unless the user stays with work that cannot be saved."""
+        opening, self._prepared = self._prepared, None
+        if opening is None:
+            return False
+        if not self.close():
+            self._prepared = opening
+            self.abandon()
+            return False
+        self._start(opening.store)
+        if opening.notes:
+            self._notices.post(NOTES_TOPIC, " ".join(opening.notes))
+        return True
+
+    def keep(self, session: Session) -> None:
+        if self._autosave:
+            self._autosave.keep(session)
+            if not self._slow.isActive():
+                self._slow.start()
+
+    def set_aside(self, session: Session) -> None:
+        """Keep a person's work in a file of its own before an edit sweeps it away.
+
+        Undo brings it back too, but only until the recording is closed.
+        """
+        if self._autosave and session.corrected and len(session.annotation.time_of(*SPEECH)):
+            aside = self._autosave.set_aside(session)
+            self._notices.post(NOTES_TOPIC, f"The earlier work is kept as {aside}.")
+
+    def save_now(self) -> None:
+        """For those who press Ctrl+S: save at once, and say again what is in the way."""
+        if self._autosave and (outcome := self._autosave.save_now()).problem:
+            self._explain(outcome)
+
+    def save_as(self) -> None:
+        """Ask for another session file, and keep the work there from now on."""
+        old = self._autosave
+        if old is None or old.session is None:
+            return
+        documents = user_documents_path()
+        folder = documents if old.outcome.problem else old.store.places.path.parent
+        path = ask_session_path(self._window, session_path(folder, old.session.stem))
+        if path is None or (places := places_of(path, user_data_folder())) == old.store.places:
+            return
+        try:
+            store = save_elsewhere(old.session, places)
+        except AnnotatorError as error:
+            ask(self._window, "The session was not saved there", str(error), ())
+            return
+        old.close()
+        old.store.drop_spare()
+        self._start(store)
+        self.keep(old.session)
+
+    def close(self) -> bool:
+        """Finish saving and let go. False if the work is not safe and the user wants to stay."""
+        while self._autosave and (outcome := self._autosave.save_now()).kept_in is None:
+            choices = _, again, _ = SAVE_AS, "Try Again", "Discard My Changes"
+            choice = ask(
+                self._window, "Your latest changes are not saved", outcome.problem, choices
+            )
+            if choice is None:
+                return False
+            if choice == SAVE_AS:
+                self.save_as()
+            elif choice != again:
+                break
+        self.abandon()
+        if self._autosave:
+            self._autosave.close()
+        self._autosave = None
+        self._slow.stop()
+        self._notices.dismiss(TOPIC)
+        self._notices.dismiss(NOTES_TOPIC)
+        self.indicator.clear()
+        return True
+
+    def _start(self, store: Store) -> None:
+        self._autosave = Autosave(store, self._saved.emit)
+        self._shown = self._autosave.outcome
+        self._notices.dismiss(TOPIC)
+
+    def _show_outcome(self) -> None:
+        if self._autosave is None:
+            return
+        self._slow.stop()
+        outcome = self._autosave.outcome
+        saved = "Saved to a spare copy" if outcome.problem else "Saved"
+        self.indicator.setText(saved if outcome.kept_in else "NOT SAVED")
+        self.indicator.setToolTip(f"<p>{html.escape(str(outcome.kept_in or outcome.problem))}</p>")
+        if outcome != self._shown:
+            self._shown = outcome
+            self._explain(outcome)
+
+    def _explain(self, outcome: Outcome) -> None:
+        if not outcome.problem:
+            self._notices.dismiss(TOPIC)
+            return
+        ways: dict[str, Callable[[], object]] = {SAVE_AS: self.save_as}
+        if outcome.changed_outside:
+            ways = {"Keep Mine": self._keep_mine, "Take Theirs": self._take_theirs} | ways
+            advice = "Choose a version to go on with. The other will be kept under another name."
+        elif outcome.kept_in:
+            advice = (
+                "Your work is safe in a spare copy on this computer, and opens with the recording "
+                "as usual. It moves back by itself once that is possible."
+            )
+        else:
+            advice = "Your latest changes are NOT saved. Saving resumes once that is possible."
+        choices = {name: partial(self._try, way) for name, way in ways.items()}
+        self._notices.post(TOPIC, f"{outcome.problem} {advice}", warning=True, choices=choices)
+
+    def _try(self, way: Callable[[], object]) -> None:
+        """A click dismisses the notice, so bring it back if its cause is still there."""
+        try:
+            way()
+        finally:
+            if self._autosave and self._autosave.outcome.problem:
+                self._explain(self._autosave.outcome)
+
+    def _keep_mine(self) -> None:
+        if self._autosave and (aside := self._autosave.keep_mine()):
+            self._notices.post(NOTES_TOPIC, f"The other program's version is kept as {aside}.")
+
+    def _take_theirs(self) -> None:
+        if self._autosave and (aside := self._autosave.take_theirs()):
+            self.replaced.emit(self._autosave.session)
+            self._notices.post(NOTES_TOPIC, f"Your version is kept as {aside}.")
+
+
+def ask_session_path(window: QWidget, suggestion: Path) -> Path | None:
+    name, _ = QFileDialog.getSaveFileName(
+        window, "Save Session As", str(suggestion), f"Sessions (*{SESSION_SUFFIX})"
+    )
+    stem = name.removesuffix(".json").removesuffix(".session")
+    return Path(stem + SESSION_SUFFIX) if name else None
+
+
+class OpeningDialogs(QObject):
+    """Runs a search off the window's thread, and answers its questions on that thread."""
+
+    _called = Signal(object)
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self.busy = False
+        """A search is running. Queued events are still handled, and must not start another."""
+        self._window = window
+        self._called.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def run(self, search: Callable[[], T]) -> T:
+        """The search's result. Meanwhile the window is drawn, and input waits."""
+        loop, self.busy = QEventLoop(), True
+        with ThreadPoolExecutor(1, "opening") as thread:
+            future = thread.submit(search)
+            future.add_done_callback(lambda _: self._called.emit(loop.quit))
+            # A request to quit ends the loop early, and the search may still have a question.
+            loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+            while not future.done():
+                loop.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        self.busy = False
+        return future.result()
+
+    def choose(self, question: Question) -> Choice:
+        return Choice(
+            self._answer(lambda: ask(self._window, question.title, question.text, question.choices))
+        )
+
+    def locate(self, file: RecordingFile) -> Path:
+        kinds = f"{file_filter('RecordingList', sorted(AUDIO_SUFFIXES))};;All files (*)"
+        start = next(
+            (folder for folder in file.path.parents if os.path.lexists(folder)), Path.home()
+        )
+        title = f"Find {file.path.name}"
+        return Path(
+            self._answer(
+                lambda: QFileDialog.getOpenFileName(self._window, title, str(start), kinds)[0]
+            )
+        )
+
+    def _answer(self, dialog: Callable[[], str | None]) -> str:
+        answer: Future[str | None] = Future()
+        self._called.emit(lambda: answer.set_result(dialog()))
+        if text := answer.result():
+            return text
+        raise Cancelled
+
+    def _call(self, function: Callable[[], Any]) -> None:
+        function()

@@ -1,0 +1,204 @@
+"""The window's frame: what every part of the interface plugs into."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import (
+    QDockWidget,
+    QMainWindow,
+    QPushButton,
+    QStackedWidget,
+    QTabWidget,
+    QWidget,
+)
+
+from annotator.ui import preferences
+from annotator.ui.controls import (
+    ENTER_KEYS,
+    belongs_to_control,
+    button,
+    column,
+    holding,
+    label,
+    row,
+)
+from annotator.ui.playback.player import Player
+from annotator.ui.shell.actions import Commands
+from annotator.ui.shell.messages import Notices
+from annotator.ui.shell.session_saving import SessionSaver
+from annotator.ui.tasks import BackgroundTasks, SharedAnalyser
+from annotator.ui.timeline.page import TimelinePage
+from annotator.ui.workspace import Workspace
+
+MESSAGE_MS = 6000
+LEAST_CENTRE = QSize(400, 180)
+"""Notices and panels squeeze the page, rather than push the window off a laptop's screen."""
+COMMAND_KEYS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+SIDE, UNDER = Qt.DockWidgetArea.RightDockWidgetArea, Qt.DockWidgetArea.BottomDockWidgetArea
+SIDE_WIDTH = 330
+UNDER_HEIGHT = 270
+
+
+class Window(QMainWindow):
+    theme_changed = Signal()
+    open_requested = Signal(list)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.workspace = workspace = Workspace(self)
+        self.tasks = BackgroundTasks(self, self.report)
+        self.analysing = SharedAnalyser(workspace, self.tasks)
+        self.commands = Commands(self, workspace, self.report)
+        self.notices = Notices(self.commands.attempt)
+        self.player = Player(self)
+        self.saver = SessionSaver(self, self.notices)
+        self.docks = Docks(self, workspace)
+        self.page = TimelinePage(workspace, self.tasks)
+        self.pages = QStackedWidget()
+        self.importers: dict[str, Callable[[list[Path]], object]] = {}
+        """What opens dropped files other than recordings, by lower-case suffix; "" for folders."""
+        self.pages.addWidget(self.page)
+        layout = column(self.notices, spacing=0)
+        layout.addWidget(self.pages, 1)
+        self.setCentralWidget(centre := holding(layout))
+        centre.setMinimumSize(LEAST_CENTRE)
+        self.setAcceptDrops(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.setWindowTitle("Annotator")
+        workspace.closing.connect(self.tasks.cancel_for_recording)
+        for signal in workspace.changed, workspace.closed, workspace.selection_changed:
+            signal.connect(self.commands.refresh)
+        self.tasks.changed.connect(self.commands.refresh)
+        self.theme_changed.connect(self.page.redraw)
+
+    def open(self, paths: Sequence[Path]) -> None:
+        """Open the files of one recording, or a session file."""
+        self.open_requested.emit(list(paths))
+
+    def add_panel(
+        self, title: str, build: Callable[[], QWidget], *, wide: bool = False
+    ) -> QDockWidget:
+        """A hidden panel, built when first shown: beside the timeline, or under it if `wide`."""
+        return self.docks.add(title, build, wide=wide)
+
+    def show_panel(self, dock: QDockWidget) -> None:
+        self.docks.show(dock)
+
+    def export_path(self, ending: str) -> Path:
+        """Where to propose an export: beside the session file, named after the recording."""
+        session = self.workspace.session
+        stem = session.stem + ".blind" * self.saver.blind
+        return (self.saver.path or session.files[0].path).with_name(stem + ending)
+
+    def say(self, text: str) -> None:
+        """A passing remark in the status bar."""
+        self.statusBar().showMessage(text, MESSAGE_MS)
+
+    def report(self, problem: str) -> None:
+        self.notices.post("problem", problem, warning=True)
+
+    def close_recording(self) -> bool:
+        """False if the work could not be saved, and the user chose to stay with it."""
+        if closed := self.saver.close():
+            self.notices.dismiss_all()
+            self.workspace.close()
+        return closed
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride:
+            assert isinstance(event, QKeyEvent)
+            if belongs_to_control(event, self.focusWidget()):
+                event.accept()
+                return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Outside dialogs Qt presses a button only for Space, and people try Enter."""
+        focused = self.focusWidget()
+        if isinstance(focused, QPushButton) and event.key() in ENTER_KEYS:
+            focused.click()
+        elif event.text().isalpha() and not event.modifiers() & COMMAND_KEYS:
+            self.page.inspector.take_letter(event.text())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        urls = event.mimeData().urls()
+        self.open(sorted(Path(url.toLocalFile()) for url in urls if url.isLocalFile()))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.close_recording():
+            event.ignore()
+            return
+        preferences.store().setValue("geometry", self.saveGeometry())
+        self.hide()  # workers may take a moment to stop
+        self.player.close()
+        self.tasks.shut_down()
+
+
+class Docks:
+    def __init__(self, window: QMainWindow, workspace: Workspace) -> None:
+        self._window = window
+        self.all: list[QDockWidget] = []
+        self._put_away: list[QDockWidget] = []
+        window.setDockOptions(QMainWindow.DockOption.AllowTabbedDocks)
+        window.setTabPosition(SIDE, QTabWidget.TabPosition.North)
+        window.setCorner(Qt.Corner.BottomRightCorner, SIDE)
+        workspace.closed.connect(self.hide_side)
+
+    @property
+    def side(self) -> list[QDockWidget]:
+        """The panels beside the timeline that have a tab."""
+        return self._shown(SIDE)
+
+    def add(self, title: str, build: Callable[[], QWidget], *, wide: bool) -> QDockWidget:
+        dock = QDockWidget(title, self._window)
+        dock.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetClosable)
+        dock.setTitleBarWidget(_heading(dock) if wide else QWidget())
+        dock.hide()
+
+        def fill(shown: bool) -> None:
+            if shown and dock.widget() is None:
+                dock.setWidget(build())
+
+        dock.visibilityChanged.connect(fill)
+        area = UNDER if wide else SIDE
+        others = [each for each in self.all if self._window.dockWidgetArea(each) == area]
+        self._window.addDockWidget(area, dock)
+        if others:
+            self._window.tabifyDockWidget(others[-1], dock)
+        self.all.append(dock)
+        return dock
+
+    def show(self, dock: QDockWidget) -> None:
+        area = self._window.dockWidgetArea(dock)
+        first = not self._shown(area)
+        if area == SIDE:
+            while self._put_away:
+                self._put_away.pop().show()
+        dock.show()
+        dock.raise_()
+        if first and area == SIDE:
+            self._window.resizeDocks([dock], [SIDE_WIDTH], Qt.Orientation.Horizontal)
+        elif first:
+            self._window.resizeDocks([dock], [UNDER_HEIGHT], Qt.Orientation.Vertical)
+
+    def hide_side(self) -> None:
+        """Until any of them is shown again."""
+        for dock in self.side:
+            self._put_away.append(dock)
+            dock.hide()
+
+    def _shown(self, area: Qt.DockWidgetArea) -> list[QDockWidget]:
+        return [d for d in self.all if not d.isHidden() and self._window.dockWidgetArea(d) == area]
+
+
+def _heading(dock: QDockWidget) -> QWidget:
+    layout = row(label(dock.windowTitle(), "heading"), None, button("Close", dock.hide, "link"))
+    layout.setContentsMargins(14, 3, 8, 0)
+    return holding(layout)

@@ -1,0 +1,58 @@
+"""The frame around the timeline: focus, help, notices, and starting up."""
+
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtWidgets import QApplication, QTextBrowser
+
+from annotator.errors import AnnotatorError
+from annotator.ui import system_libraries
+from annotator.ui.timeline.segment_list import SegmentList
+
+
+def test_the_keyboard_goes_round_the_areas(hand):
+    hand.click(2, 0)
+    visited = []
+    while len(visited) < 8 and hand.timeline not in visited:
+        hand.press("F6")
+        visited.append(QApplication.focusWidget())
+    assert visited[0] is hand.window.page.inspector.text
+    assert hand.window.findChild(SegmentList).search in visited and visited[-1] is hand.timeline
+
+
+def test_the_guide_opens_with_its_pictures(hand):
+    hand.press("F1")
+    page = hand.window.findChild(QTextBrowser)
+    pictures = page.toHtml().split('<img src="')[1:]
+    assert pictures and all(page.loadResource(2, each.split('"')[0]) for each in pictures)
+
+
+def test_notices_and_panels_never_push_the_window_off_a_small_screen(hand):
+    for topic in range(6):
+        hand.window.notices.post(f"problem {topic}", "Something is wrong. " * 20, warning=True)
+        hand.window.notices.post(f"news {topic}", "Saved.")
+    hand.choose("view.study")
+    hand.settle()
+    assert hand.window.minimumSizeHint().height() < 700
+    assert list(hand.window.notices.texts.values()).count("Saved.") == 1
+
+
+def test_missing_libraries_are_named_by_their_packages(monkeypatch):
+    monkeypatch.setattr(system_libraries.sys, "platform", "linux")
+    monkeypatch.setattr(system_libraries, "_loads", lambda name: "icccm" not in name)
+    system_libraries.require_window_libraries()
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+    with pytest.raises(AnnotatorError, match="apt-get install libxcb-icccm4\n"):
+        system_libraries.require_window_libraries()
+
+
+def test_the_window_starts_without_loading_pyqtgraph():
+    script = (
+        "import sys; from annotator.ui.application import start; start([])[1].close();"
+        "print('pyqtgraph' in sys.modules)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert done.stdout.strip() == "False"
