@@ -1,4 +1,4 @@
-"""The Qt application: its name, its look, and how it shares the interpreter with workers."""
+"""Starting the Qt application, and putting the window together from its parts."""
 
 import gc
 import os
@@ -49,7 +49,7 @@ FIRST_SIZE = (1440, 860)
 
 
 def start(paths: list[str]) -> tuple[QApplication, Window]:
-    """The application and its window, which opens the files once events are handled."""
+    """Return the application and its window, which opens the files once events are handled."""
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     # Sharing out each small image among threads costs more than it saves, most of all when busy.
     os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")
@@ -78,7 +78,7 @@ def start(paths: list[str]) -> tuple[QApplication, Window]:
 
 
 def _explain_failure(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
-    """In place of the abort with which Qt meets a display that it cannot use."""
+    """Exit with a plain message where Qt would abort on a display that it cannot use."""
     if kind == QtMsgType.QtFatalMsg:
         print(
             "annotator: Cannot open the window on this display. "
@@ -97,6 +97,8 @@ def _restore_size(window: Window) -> None:
 
 
 def _report_faults(window: Window) -> None:
+    """Show any uncaught exception as a notice, and keep the window running."""
+
     def report(kind: type[BaseException], error: BaseException, at: TracebackType | None) -> None:
         traceback.print_tb(at)  # without the message, which may quote a label
         window.report(f"That did not work. {cause_of(error)}")
@@ -105,7 +107,7 @@ def _report_faults(window: Window) -> None:
 
 
 def _close_on_interrupt(window: Window) -> None:
-    """Ctrl+C in the terminal closes the window as its own button does, with the work saved."""
+    """Make Ctrl+C in the terminal close the window as its button does, with the work saved."""
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     waker = QTimer(window, interval=300)  # Python only sees a signal while it runs
     waker.timeout.connect(lambda: None)
@@ -137,6 +139,7 @@ def build_window() -> Window:
 
 
 def _install_side_tabs(window: Window, opener: Opener, diarizer: DiarizationRunner) -> None:
+    """Add the Segments, Codes and Recording tabs, and the actions that lead to them."""
     segment_list = SegmentList(window)
     segments = window.add_panel("Segments", lambda: segment_list)
     segments.setWidget(segment_list)

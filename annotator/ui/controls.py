@@ -1,4 +1,7 @@
-"""Labels, buttons and rows in the window's style. A label never reads its text as markup."""
+"""Small parts that every panel uses: controls, layouts, wording, and the keyboard's focus.
+
+Users' own words are always shown as plain text, never read as markup.
+"""
 
 import html
 from collections.abc import Callable, Container
@@ -38,14 +41,14 @@ CONTROLS = (QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QTabBar)
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
-    """The roles are title, heading, section, muted, good and warning."""
+    """Return a plain-text label. Roles: title, heading, section, muted, good, warning."""
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setProperty("role", role)
     return made
 
 
 def sentence(role: str = "") -> QLabel:
-    """A label that leads up to what is right of it, and never widens the window."""
+    """Return a right-aligned label that never widens the window."""
     made = label(role=role)
     made.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
     policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -55,7 +58,7 @@ def sentence(role: str = "") -> QLabel:
 
 
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
-    """The roles are primary, link and entry. A click leaves the keyboard where it was."""
+    """Return a button that a click does not focus. Roles: primary, link, entry, step."""
     made = QPushButton(text.replace("&", "&&"))
     made.setProperty("role", role)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -73,7 +76,7 @@ def ok_and_cancel(dialog: QDialog) -> QDialogButtonBox:
 
 
 def row(*items: QWidget | QBoxLayout | None, margin: int = 0, spacing: int = 8) -> QBoxLayout:
-    """Side by side. None is a gap that stretches."""
+    """Return a layout with the items side by side. None is a gap that stretches."""
     return _filled(QHBoxLayout(), items, margin, spacing)
 
 
@@ -140,23 +143,26 @@ def counted(number: int, noun: str) -> str:
 
 
 def shortened(text: str, most: int) -> str:
-    """On one line."""
+    """Return the text on one line, cut to at most this many characters."""
     text = " ".join(text.split())
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def isolated(name: str) -> str:
-    """A name that keeps its own direction inside a sentence, and leaves the sentence's alone."""
+    """Wrap a name so that a right-to-left script does not reorder the sentence around it."""
     return name if name.isascii() else f"\u2068{name}\u2069"
 
 
 def tooltip(text: str) -> str:
-    """Qt reads a tooltip as markup if it looks like any, so it is always given markup."""
+    """Return the text as escaped markup, since Qt takes a tooltip for markup if it looks so."""
     return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>"
 
 
 def belongs_to_control(event: QKeyEvent, focused: QWidget | None) -> bool:
-    """Tab plays and Enter edits, except in a form. A list keeps the keys that move in it."""
+    """Return whether a key is for the focused control, and not for the window's shortcuts.
+
+    Tab plays and Enter edits, except in a form. A list keeps the keys that move in it.
+    """
     if event.modifiers() & Qt.KeyboardModifier.AltModifier:
         return False
     if isinstance(focused, CONTROLS):
@@ -167,7 +173,7 @@ def belongs_to_control(event: QKeyEvent, focused: QWidget | None) -> bool:
 
 
 def claim(event: QEvent, keys: Container[int]) -> bool:
-    """Keep these keys for a widget, where the window's own would come first. True if it did."""
+    """Keep these keys from the window's shortcuts. Return whether the event was claimed."""
     asked = event.type() == QEvent.Type.ShortcutOverride
     if asked and isinstance(event, QKeyEvent) and event.key() in keys:
         event.accept()
@@ -176,7 +182,7 @@ def claim(event: QEvent, keys: Container[int]) -> bool:
 
 
 def focus_first(area: QWidget) -> bool:
-    """Give the keyboard to the area's first control, if it shows any."""
+    """Focus the area's first visible control, and return whether it has one."""
     for widget in (area, *area.findChildren(QWidget)):
         takes_tab = widget.focusPolicy().value & Qt.FocusPolicy.TabFocus.value
         if takes_tab and widget.isEnabled() and not widget.visibleRegion().isEmpty():
@@ -186,6 +192,7 @@ def focus_first(area: QWidget) -> bool:
 
 
 def focus_next(areas: list[QWidget], focused: QWidget | None, step: int) -> None:
+    """Move the focus to the next area that has a visible control, or with -1 to the previous."""
     holding_focus = (at for at, area in enumerate(areas) if focused and area.isAncestorOf(focused))
     current = next(holding_focus, 0)
     for distance in range(1, len(areas) + 1):

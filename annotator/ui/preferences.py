@@ -1,4 +1,4 @@
-"""What the window remembers between runs: its size, its look and the recent files."""
+"""What the window remembers between runs: its size and look, recent files, and a few settings."""
 
 import json
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from annotator.ui import preferences
 
 MOST_RECENT = 8
 REMEMBERED = ("bin_s", "backchannel_s")
-"""The settings that are a lab's convention. The others belong to one recording."""
+"""The measuring settings that are a lab's convention. The others belong to one recording."""
 
 
 def store() -> QSettings:
@@ -25,7 +25,7 @@ def store() -> QSettings:
 
 
 def recent() -> list[list[Path]]:
-    """The files of each recording or session that was opened lately, the latest first."""
+    """Return the files of each recording or session that was opened lately, the latest first."""
     try:
         return [list(map(Path, paths)) for paths in json.loads(str(store().value("recent", "[]")))]
     except (ValueError, TypeError):
@@ -33,6 +33,7 @@ def recent() -> list[list[Path]]:
 
 
 def remember(paths: Sequence[Path]) -> None:
+    """Put these files at the top of the recent ones."""
     latest = [path.absolute() for path in paths]
     entries = [latest, *(entry for entry in recent() if entry[:1] != latest[:1])][:MOST_RECENT]
     store().setValue("recent", json.dumps([list(map(str, entry)) for entry in entries]))
@@ -43,6 +44,7 @@ def forget() -> None:
 
 
 def measure_settings() -> MeasureSettings:
+    """Return the default settings for measuring, with the remembered ones filled in."""
     settings, store = MeasureSettings(), preferences.store()
     for name in REMEMBERED:
         with suppress(ValueError, AnnotatorError):  # never set, or edited into nonsense

@@ -53,7 +53,7 @@ SOUND = {
 
 
 def missing(libraries: Mapping[str, str]) -> dict[str, str]:
-    """Those that cannot be loaded. Other systems than Linux need none."""
+    """Return the libraries that cannot be loaded. Systems other than Linux need none."""
     if not sys.platform.startswith("linux"):
         return {}
     return {name: package for name, package in libraries.items() if not _loads(name)}

@@ -17,11 +17,13 @@ from annotator.ui.workspace import Workspace
 Result = TypeVar("Result")
 PROGRESS_INTERVAL_MS = 100
 WORKERS = 2
-"""More would be quicker only the first time, and they stay while the recording is open."""
+"""Voice-measuring processes. More would help only at first, and each holds memory meanwhile."""
 
 
 @dataclass(eq=False)
 class BackgroundTask:
+    """One piece of work on a thread of its own, with its progress and its callbacks."""
+
     title: str
     done: Callable[[Any], object]
     failed: Callable[[AnnotatorError], object]
@@ -47,8 +49,10 @@ class BackgroundTask:
 
 
 class BackgroundTasks(QObject):
+    """Starts a window's tasks, and delivers their results and errors on the window's thread."""
+
     changed = Signal()
-    """A job that is shown started, moved on or ended."""
+    """A task with a progress bar started, moved on or ended."""
     _ended = Signal(object, object, object)
     _called = Signal(object, object)
 
@@ -80,7 +84,7 @@ class BackgroundTasks(QObject):
         quiet: bool = False,
         outlives_recording: bool = False,
     ) -> BackgroundTask:
-        """Run `work`, which must not touch Qt. A `quiet` job has no progress bar."""
+        """Run `work` in a thread, where it must not use widgets. A `quiet` task has no bar."""
         failed = failed or (lambda error: self._report(str(error)))
         task = BackgroundTask(title, done, failed, cancelled, quiet, outlives_recording)
         self._threads[task] = Thread(target=self._run, args=(task, work), name=title)
@@ -150,7 +154,7 @@ def _explained(task: BackgroundTask, error: Exception) -> AnnotatorError:
 
 
 class SharedAnalyser(QObject):
-    """`analyser` remembers what it measured in the open recording, and goes when that closes."""
+    """Holds the voice-measuring processes, and their cache, while a recording is open."""
 
     def __init__(self, workspace: Workspace, tasks: BackgroundTasks) -> None:
         super().__init__(workspace)

@@ -1,4 +1,4 @@
-"""Colours, light and dark. State is always shown by shape or pattern as well as by colour."""
+"""The light and dark looks, and the icons. No state is ever shown by colour alone."""
 
 from dataclasses import asdict, dataclass
 from functools import lru_cache
@@ -77,7 +77,7 @@ def current() -> Theme:
 
 @lru_cache(1024)
 def mix(colour: str, background: str, strength: float) -> str:
-    """The colour as it would look over the background at that opacity."""
+    """Return the colour as it would look over the background at that opacity."""
     pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(background[1:]), strict=True)
     return "#" + bytes(round(b + strength * (a - b)) for a, b in pairs).hex()
 
@@ -124,6 +124,7 @@ DRAWN_PX = 72
 
 
 def icon(name: str, theme: Theme) -> QIcon:
+    """Return a line icon in the theme's colours, sharp at any screen density."""
     made = QIcon()
     for mode, colour in ((QIcon.Mode.Normal, theme.text), (QIcon.Mode.Disabled, theme.wave)):
         stroke = (

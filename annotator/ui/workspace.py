@@ -1,4 +1,4 @@
-"""What is selected: a stretch of time, a lane, and any whole segments."""
+"""The state that all parts of the window share: the session, its history, selection and view."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ FIRST_VIEW_S = 30.0
 
 @dataclass(frozen=True)
 class Selection:
+    """A stretch of time, the active lane, and any whole segments (the picks)."""
+
     span: Span = (0.0, 0.0)
     """Covers the picks if there are any. Of no length, it is the cursor."""
     lane: int = 0
@@ -34,7 +36,7 @@ class Selection:
 
     @classmethod
     def of(cls, annotation: Annotation, picks: Iterable[Pick]) -> Selection:
-        """Whole segments, at least one. The last one's lane becomes the active lane."""
+        """Select whole segments, at least one. The last one's lane becomes the active lane."""
         picks = tuple(dict.fromkeys(picks))
         segments = [annotation.tiers[tier].segments[index] for tier, index in picks]
         span = min(each.start_s for each in segments), max(each.end_s for each in segments)
@@ -42,7 +44,7 @@ class Selection:
 
     @classmethod
     def over(cls, annotation: Annotation, lane: int, span: Span) -> Selection:
-        """The segments of a lane that share time with the span, or else the span itself."""
+        """Select the segments of a lane that share time with the span, or else the span itself."""
         picks = [(lane, index) for index in within(annotation.tiers[lane], span)]
         return cls.of(annotation, picks) if picks else cls(span, lane)
 
@@ -60,18 +62,19 @@ class Selection:
         return not self.picks and self.span[0] < self.span[1]
 
     def spans(self, annotation: Annotation) -> list[Span]:
-        """The time of each selected segment in order, or else the selected stretch."""
+        """Return the time of each selected segment in order, or else the selected stretch."""
         segments = [annotation.tiers[lane].segments[index] for lane, index in self.picks]
         return sorted((each.start_s, each.end_s) for each in segments) or [self.span]
 
     def toggled(self, annotation: Annotation, pick: Pick) -> Selection:
+        """Return the selection with this segment added, or removed if it was selected."""
         if pick not in self.picks:
             return Selection.of(annotation, (*self.picks, pick))
         others = [each for each in self.picks if each != pick]
         return Selection.of(annotation, others) if others else Selection(lane=self.lane)
 
     def extended(self, annotation: Annotation, pick: Pick) -> Selection:
-        """With a segment, and those between it and the latest one picked in its lane."""
+        """Return the selection extended from its latest pick in that lane up to this segment."""
         lane, index = pick
         last = next((at for tier, at in reversed(self.picks) if tier == lane), index)
         step = 1 if index >= last else -1
@@ -79,7 +82,7 @@ class Selection:
         return Selection.of(annotation, (*self.picks, *run))
 
     def carried(self, before: Annotation, after: Annotation) -> Selection:
-        """The same selection after a change, without the segments that moved or went."""
+        """Return the same selection after an edit, without the segments that moved or went."""
         kept = []
         for tier, index in self.picks:
             if tier < len(after.tiers):
@@ -103,7 +106,10 @@ class GuestLane:
 
 
 class Workspace(QObject):
-    """One per window. It outlives the recordings that are opened in it."""
+    """The open recording and its session, with a signal for each kind of change.
+
+    A window has one, which outlives the recordings that are opened in it.
+    """
 
     opened = Signal()
     closing = Signal()
@@ -175,7 +181,7 @@ class Workspace(QObject):
         self._hold(recording, check or RecordingCheck(recording.channels), History(session))
 
     def reopen(self, recording: Recording, check: RecordingCheck) -> None:
-        """The same work, with its undo steps, on other channels of the recording."""
+        """Go on with the same work and undo steps on other channels of the recording."""
         history = self.history
         self._release()
         self._hold(recording, check, history)

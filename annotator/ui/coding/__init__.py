@@ -1,1 +1,1 @@
-"""TODO"""
+"""Marking what happens in a session: codes, notes and excluded time."""

@@ -1,4 +1,4 @@
-"""The Codes menu: codes from a codebook, notes, and time that is left out of analysis."""
+"""The Codes menu and tab: codes from a codebook, notes, and time that is excluded."""
 
 from dataclasses import replace
 from functools import partial
@@ -84,7 +84,7 @@ def _entries(window: Window) -> list[Action]:
 
 
 def _targets(window: Window) -> list[Span]:
-    """What is selected. Failing that, the speech that is being heard or is at the cursor."""
+    """Return what is selected, or else the speech that is being heard or is at the cursor."""
     annotation, selection = window.workspace.annotation, window.workspace.selection
     if not selection.is_cursor:
         return selection.spans(annotation)
@@ -135,6 +135,8 @@ def _save(window: Window) -> None:
 
 
 class CodesPanel(ScrollingForm):
+    """The Codes tab: a button for each code, and for loading and saving the codebook."""
+
     def __init__(self, window: Window) -> None:
         super().__init__()
         self._window, self._button = window, window.commands.button

@@ -1,4 +1,7 @@
-"""The two annotations that are compared in the window, and the lanes that show them."""
+"""A comparison of two annotations that follows the session as it is edited.
+
+Its disagreements and each side's speakers appear as read-only lanes under the session's own.
+"""
 
 from __future__ import annotations
 
@@ -33,6 +36,8 @@ SHORTEST_STOP_S = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Side:
+    """One of the two annotations: a file's, the session's own, or its automatic result."""
+
     title: str
     imported: Annotation | None = None
 
@@ -57,7 +62,10 @@ def difference_colours(theme: Theme) -> dict[str, str]:
 def _guest_lanes(
     sides: tuple[Side, Side], session: Session, differences: tuple[Segment, ...], theme: Theme
 ) -> list[GuestLane]:
-    """The disagreements, and each side's speakers in the order and colour of their match."""
+    """Return a lane of disagreements, and one for each speaker of a side other than the session.
+
+    A role keeps its own colour. Any other speaker has that of their match in the session.
+    """
     own, own_slots = session.annotation, slots_of(session.annotation)
     tier = Tier("Disagreements", Kind.OTHER, differences)
     lanes = [GuestLane(tier, theme.danger, difference_colours(theme))]
@@ -90,6 +98,8 @@ class ComparisonResult:
 
 
 class Comparer(QObject):
+    """Compares the chosen sides in a worker after every edit, and steps through the result."""
+
     started = Signal()
     """The sides were chosen."""
     changed = Signal()
@@ -199,6 +209,8 @@ def _compare(
 
 
 class VoiceComparer(QObject):
+    """Keeps both sides' vocal measures up to date, once the user has asked for them."""
+
     changed = Signal()
 
     def __init__(self, window: Window, comparer: Comparer) -> None:
@@ -211,7 +223,7 @@ class VoiceComparer(QObject):
 
     @property
     def wanted(self) -> bool:
-        """Cancel on the progress bar ends it."""
+        """Whether the measures were asked for, and have not been cancelled since."""
         return self._task is not None and not self._task.cancelled
 
     def measure(self, *, quiet: bool = False) -> None:

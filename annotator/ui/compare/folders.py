@@ -30,7 +30,11 @@ def ask_and_compare(window: Window) -> None:
 def start(
     window: Window, reference: Path, other: Path, scoring: Scoring, *, asking: bool = True
 ) -> None:
-    """An unclear file is asked about, and the answer serves its folder. Cancel lists such files."""
+    """Compare two folders in a worker, and show the figures.
+
+    An unclear file is asked about, and the answer serves its whole folder. If the user cancels the
+    question, such files are listed as not compared.
+    """
 
     def again(folder: Path, answers: Layout | None) -> None:
         changed = answers is not None and remember(folder, answers)

@@ -84,7 +84,7 @@ def read_files(
     importing: bool,
     layout: Layout | None = None,
 ) -> None:
-    """Read in the background, then show the proposed mapping."""
+    """Read the files in a worker, then let the user confirm what each tier holds."""
     if not paths:
         return
     recording = window.workspace.recording
@@ -119,7 +119,7 @@ def read_files(
 
 
 def ask_open_question(window: Window, question: OpenQuestion, layout: Layout) -> Layout | None:
-    """The layout with the user's answer, or None if they cancel."""
+    """Ask how to read a file. Return the layout with the answer, or None on Cancel."""
     title, choices = "Say how to read this file", list(question.answers)
     if len(choices) <= MOST_BUTTONS:
         answer = messages.ask(window, title, question.cause, choices, default=False)
@@ -131,6 +131,8 @@ def ask_open_question(window: Window, question: OpenQuestion, layout: Layout) ->
 
 
 class MappingDialog(QDialog):
+    """Shows what each tier of a file will be used as, and lets the user change that."""
+
     def __init__(self, parent: QWidget, tiers: Tiers, *, importing: bool) -> None:
         super().__init__(parent)
         self._tiers = tiers
@@ -185,7 +187,7 @@ class MappingDialog(QDialog):
 
 
 class TierRow(QFrame):
-    """One tier. Where the proposal is in doubt, nothing is chosen until the user chooses."""
+    """One tier of the file. If the proposal is in doubt, nothing is chosen in advance."""
 
     def __init__(self, tier: RawTier, use: Use, changed: Callable[[], None]) -> None:
         super().__init__()
@@ -218,7 +220,7 @@ class TierRow(QFrame):
         self.name.textChanged.connect(lambda: changed())
 
     def use(self) -> Use | None:
-        """None while something is left open."""
+        """Return how the tier is to be used, or None while a choice or a name is missing."""
         role, name = self._chosen(), self.name.text().strip()
         if role is Role.LABELS:
             fields = self.names_by_label.items()

@@ -152,6 +152,8 @@ class ComparePanel(QScrollArea):
 
 
 class SideChoosers(QWidget):
+    """The two lists that choose the reference and the other annotation."""
+
     def __init__(self, window: Window, comparer: Comparer) -> None:
         super().__init__()
         self._window, self._comparer = window, comparer
@@ -183,7 +185,7 @@ class SideChoosers(QWidget):
             self.open_side(index, importing.ask_for_files(self._window, "Compare an annotation"))
 
     def _set_side(self, index: int, side: Side) -> None:
-        """Choosing what the opposite side shows exchanges the two."""
+        """Choose one side. If the opposite side shows it already, exchange the two."""
         sides = list(self._comparer.sides or (SESSION, SESSION))
         if sides[1 - index] is side:
             sides[1 - index] = sides[index]

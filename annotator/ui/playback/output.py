@@ -15,7 +15,7 @@ BUFFER_S = 1.0
 """The window may be busy for this long without a gap in the sound."""
 PERIOD_FRAMES = (256, 512, 1024, 2048, 4096)
 LONGEST_PERIOD_S = 0.1
-"""What PulseAudio itself holds. Qt's own 20 ms leaves gaps while workers fill every core."""
+"""How much PulseAudio itself holds. Qt's own 20 ms leaves gaps while workers fill every core."""
 TAIL_S = 0.2
 """Silence after the range. A sink that is stopped drops what the system has not yet played."""
 STALL_S = 3.0
@@ -23,7 +23,7 @@ STALL_S = 3.0
 
 
 class AudioOutput:
-    """One programme on its way to the default device. Call `feed` often, and `close` at last."""
+    """Plays one programme on the default device. Call `feed` often, and `close` at the end."""
 
     def __init__(self, programme: Programme) -> None:
         device = _default_device()

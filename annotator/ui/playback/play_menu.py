@@ -1,4 +1,4 @@
-"""The Play menu, and the cursor that follows the sound."""
+"""The Play menu: playing, the playhead that the view follows, and hearing one speaker alone."""
 
 from functools import cache, partial
 from importlib import import_module
@@ -21,10 +21,12 @@ LEAD_VIEWS = 0.05
 if TYPE_CHECKING:
     from annotator.separation.separator import Passage
 LEARNING_S = 2.0
-"""Half of what an export learns from, so that the sound starts sooner."""
+"""The separator learns from half as much speech as for an export, so the sound starts sooner."""
 
 
 class PlayMenu(QObject):
+    """Connects the player to the workspace and the timeline, and adds the playing actions."""
+
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window, self._workspace, self._player = window, window.workspace, window.player
@@ -132,7 +134,7 @@ class PlayMenu(QObject):
 
 
 class OneVoiceMenu(QObject):
-    """One action for the speaker of the active lane, and one for each speaker by name."""
+    """Adds actions that play one separated voice: the active lane's, or a speaker's by name."""
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)
@@ -150,7 +152,7 @@ class OneVoiceMenu(QObject):
         self._workspace.selection_changed.connect(self._load_ahead)
 
     def _load_ahead(self) -> None:
-        """Importing takes longer than separating, so it is done once something is selected."""
+        """Import the separator at the first selection, since that takes longer than separating."""
         self._workspace.selection_changed.disconnect(self._load_ahead)
         self._window.tasks.start(
             "Loading",

@@ -1,4 +1,4 @@
-"""The window's one player."""
+"""The player, which keeps the sound device fed and reports the position."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ class Player(QObject):
         self._change("speed", min(max(speed, SPEEDS[0]), SPEEDS[-1]))
 
     def set_solo(self, row: int | None) -> None:
-        """Hear only this row of `Recording.read`, in both ears."""
+        """Play only this row of `Recording.read`, in both ears, or all rows for None."""
         self._change("solo", row)
 
     def set_even_levels(self, even: bool) -> None:
@@ -142,7 +142,7 @@ class Player(QObject):
 
 
 def _open_output(programme: Programme) -> AudioOutput:
-    """QtMultimedia is loaded on first use, since some Linux systems lack its libraries."""
+    """Open the sound device. QtMultimedia loads only now, as some systems lack its libraries."""
     try:
         from annotator.ui.playback import output
     except ImportError as error:

@@ -1,4 +1,7 @@
-"""What is played: a recording folded to two ears, one of its channels, or anything else."""
+"""Preparing sound for the device: its source, levelling, speed, sample rate and two ears.
+
+It is done on a thread that keeps a few seconds ahead of what is heard.
+"""
 
 import queue
 import threading
@@ -27,7 +30,7 @@ GAIN_RANGE_DB = (-12.0, 36.0)
 SPEECH_ABOVE_NOISE_DB = (6.0, 12.0)
 """Sound less than the first above the room's noise is left alone, and past the second is speech."""
 CEILING_DB = -0.5
-# Frames on each side
+# How many frames on each side are looked at
 LOUDNESS_REACH = 12
 NOISE_REACH = 75
 SMOOTHING_REACH = 5
@@ -43,13 +46,13 @@ class PlaybackSource:
 
 
 def recording_source(recording: Recording, solo: int | None) -> PlaybackSource:
-    """Every channel, or only the one in row `solo`."""
+    """Return a source of every channel, or of only the one in row `solo`."""
     heard = recording if solo is None else recording.select([recording.channels[solo]])
     return PlaybackSource(heard.read, heard.rate_hz)
 
 
 def folded(samples: Samples, ears: int) -> Samples:
-    """One or two channels. Stereo stays as it is; more channels are spread from left to right."""
+    """Mix to one or two channels. Stereo stays as it is, and more are spread from left to right."""
     if len(samples) == ears:
         return samples
     if len(samples) == 1 or ears == 1:
@@ -60,6 +63,8 @@ def folded(samples: Samples, ears: int) -> Samples:
 
 @dataclass(frozen=True, kw_only=True)
 class Programme:
+    """A range of a source, and how to play it."""
+
     source: PlaybackSource
     start_s: float
     end_s: float
@@ -73,11 +78,11 @@ class Programme:
 class Block:
     samples: Samples
     start_s: float
-    """On the recording's clock."""
+    """Where the block starts on the recording's clock."""
 
 
 def render(programme: Programme, *, rate_hz: int, ears: int) -> Iterator[Block]:
-    """The sound to play. At normal speed and the source's rate, these are its very samples."""
+    """Yield the sound to play. At normal speed and the source's rate, the samples are unchanged."""
     from_s = programme.from_s
     while True:
         blocks = _read(programme.source, from_s, programme.end_s, ears)
@@ -124,7 +129,7 @@ class ReadAhead:
         self.thread.start()
 
     def take(self) -> Block | None:
-        """The next block, if one is ready. Raises whatever the source raised."""
+        """Return the next block if one is ready, or raise whatever the source raised."""
         try:
             item = self._ready.get_nowait()
         except queue.Empty:
@@ -152,6 +157,13 @@ class ReadAhead:
 
 
 def levelled(source: PlaybackSource, recording: Recording) -> PlaybackSource:
+    """Return the source with quiet and loud speech brought to one level.
+
+    The gain follows the sound, not the annotation, so speech that the diarizer missed is raised too
+    and the level never hints at a label. It is taken from all the channels even when one voice is
+    played alone, which keeps the other voices' remains as faint as they were.
+    """
+
     def read(start_s: float, end_s: float) -> Samples:
         samples = source.read(start_s, end_s)
         times_s = start_s + np.arange(samples.shape[1]) / source.rate_hz
@@ -164,7 +176,7 @@ def levelled(source: PlaybackSource, recording: Recording) -> PlaybackSource:
 def _gains(
     recording: Recording, start_s: float, end_s: float
 ) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
-    """Times and gains on a grid that is the same for every block, so blocks join smoothly."""
+    """Return times and gains, on a grid that all blocks share so that they join smoothly."""
     size = round(FRAME_S * recording.rate_hz)
     frame_s = size / recording.rate_hz
     margin = NOISE_REACH + SMOOTHING_REACH + 2
@@ -185,5 +197,5 @@ def _gains(
 
 
 def _around(values: NDArray[np.floating], reach: int) -> NDArray[np.floating]:
-    """Each value with its neighbours, shaped (values, 2 * reach + 1)."""
+    """Return each value with its neighbours, shaped (values, 2 * reach + 1)."""
     return sliding_window_view(np.pad(values, reach, "edge"), 2 * reach + 1)

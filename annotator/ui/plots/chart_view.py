@@ -25,6 +25,8 @@ SYMBOLS = ("o", "t1", "s", "d", "t", "+", "x", "star", "p", "t2", "t3", "h")
 LINES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.DashDotLine)
 """With `SYMBOLS`, these tell the speakers' slots apart without colour."""
 DOT_PX = 5
+SHORTEST_MARKED_BAR = 0.08
+"""A bar that is a smaller share of the chart's height has no room for a symbol."""
 TICK_FONT_PX = 10
 TICK_SPACING_PX = 48
 REACH_PX = 10
@@ -67,6 +69,12 @@ class _ClockAxis(pg.AxisItem):
         return [clock(time_s) for time_s in values]
 
 
+class _GridAxis(pg.AxisItem):
+    def boundingRect(self) -> QRectF:
+        """Leave room for the top and bottom labels, which pyqtgraph drops where there is a grid."""
+        return super().boundingRect().adjusted(0, -TICK_FONT_PX, 0, TICK_FONT_PX)
+
+
 class ChartPlot(pg.GraphicsView):
     """The axes and marks of one chart, for the screen or for the report."""
 
@@ -74,7 +82,7 @@ class ChartPlot(pg.GraphicsView):
         super().__init__()
         self.chart: Chart | None = None
         self.box = pg.ViewBox(enableMenu=False)
-        self._left = pg.AxisItem("left", linkView=self.box, maxTickLength=0)
+        self._left = _GridAxis("left", linkView=self.box, maxTickLength=0)
         self._bottom = _ClockAxis("bottom", linkView=self.box, maxTickLength=3)
         self._drawn: list[pg.GraphicsObject] = []
         font = self.font()
@@ -129,13 +137,13 @@ def _items(chart: Chart, speaker: str, slot: int, colours: Theme) -> Iterator[pg
     corners = np.array([(*mark.x, *mark.y) for mark in chart.marks if mark.speaker == speaker])
     if len(corners):
         (x0, x1, y0, y1), colour = corners.T, colours.speaker(slot)
-        ink = mix(colour, colours.surface, 0.55)
+        ink, middles = mix(colour, colours.surface, 0.55), np.c_[x0 + x1, y0 + y1] / 2
         if (x0 != x1).any():
             ink = colours.surface
+            middles = middles[y1 - y0 >= SHORTEST_MARKED_BAR * np.ptp(chart.y_range)]
             yield pg.BarGraphItem(x0=x0, x1=x1, y0=y0, y1=y1, brush=colour, pen=pg.mkPen(ink))
-        middles = (x0 + x1) / 2, (y0 + y1) / 2
         yield pg.ScatterPlotItem(
-            *middles, symbol=_symbol(slot), size=DOT_PX, brush=ink, pen=None, antialias=True
+            *middles.T, symbol=_symbol(slot), size=DOT_PX, brush=ink, pen=None, antialias=True
         )
     if speaker in chart.trends:
         line = pg.PlotCurveItem(

@@ -1,4 +1,4 @@
-"""Keeping the open session's tables up to date in the background."""
+"""Measuring the open session in the background, and exporting the result."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,6 +23,8 @@ TOPIC = "tables"
 
 
 class TableUpdater(QObject):
+    """Keeps the open session's feature tables up to date with its edits."""
+
     updated = Signal()
     """`measured`, `problem` or `settings` changed."""
 
@@ -42,7 +44,7 @@ class TableUpdater(QObject):
         self._workspace.closing.connect(self._release)
 
     def watch(self, watched: bool) -> None:
-        """While someone looks at the tables, they follow each edit closely."""
+        """Say whether the plots are in view. If so, the tables follow each edit closely."""
         self._watched = watched
         if watched:
             self._refresh()

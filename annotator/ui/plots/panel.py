@@ -27,7 +27,7 @@ HINT = "Click a dot or a bar to go there. The wheel zooms."
 
 
 class PlotsPanel(QWidget):
-    """It shows a message until pyqtgraph is loaded and the voices are measured."""
+    """The five charts, or a message until pyqtgraph is loaded and the voices are measured."""
 
     def __init__(self, window: Window, updater: TableUpdater) -> None:
         super().__init__()

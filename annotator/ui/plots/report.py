@@ -18,7 +18,7 @@ from annotator.ui.timeline.rows import RIGHT, Pen
 DOTS_PER_INCH = 96
 MARGIN_MM = 15
 ROW_HEIGHT = 20
-NAME_WIDTH = 150
+NAME_WIDTH = 130
 TITLE_HEIGHT = 20
 FOOT_HEIGHT = 92
 OnWindowThread = Callable[[Callable[[], QPicture]], QPicture]

@@ -31,7 +31,7 @@ class SettingsDialog(QDialog):
         apply: Callable[[MeasureSettings], None],
         reach: str,
     ) -> None:
-        """`reach` says what the settings apply to."""
+        """Show the settings `now`. `reach` is a sentence that says what they apply to."""
         super().__init__(window)
         self.setWindowTitle("Analysis Settings")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

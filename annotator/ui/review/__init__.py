@@ -1,1 +1,1 @@
-"""TODO"""
+"""A person's pass over an automatic result: naming the speakers, and checking the segments."""

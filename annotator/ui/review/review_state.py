@@ -1,4 +1,8 @@
-"""Where each segment stands: checked by a person, doubted by the diarizer, or neither."""
+"""Which segments are checked or doubtful, and which of them a review visits next.
+
+Only a segment that a person listened to is checked. One that is merely locked, as after a swap of
+speakers, or that only has text, still counts as unchecked.
+"""
 
 from dataclasses import dataclass
 from operator import attrgetter
@@ -17,7 +21,7 @@ TIERS_KEPT = 48
 
 @dataclass(frozen=True)
 class ReviewState:
-    """A value for each segment of a tier."""
+    """Arrays with a value for each segment of a tier."""
 
     checked: NDArray[np.bool_]
     confidence: NDArray[np.float64]
@@ -26,10 +30,11 @@ class ReviewState:
 
 
 _known: dict[int, tuple[Tier, ReviewState]] = {}
-"""By the tier's identity, since hashing it would visit every segment. The latest used is last."""
+"""The cache, oldest first. Its key is the tier's id, since hashing would visit every segment."""
 
 
 def review_state(tier: Tier) -> ReviewState:
+    """Return the state of a tier's segments, which is cached for the latest tiers."""
     entry = _known.pop(id(tier), None) or (tier, _measured(tier))
     _known[id(tier)] = entry
     if len(_known) > TIERS_KEPT:
@@ -38,7 +43,7 @@ def review_state(tier: Tier) -> ReviewState:
 
 
 def _included(annotation: Annotation, tier: Tier) -> NDArray[np.bool_]:
-    """Whether any of each segment will be analysed. The rest needs no review."""
+    """Return whether any of each segment is outside excluded time. The rest needs no review."""
     if not annotation.of_kind(Kind.EXCLUDED):
         return np.ones(len(tier.segments), bool)
     lengths_s = tier.spans[:, 1] - tier.spans[:, 0]
@@ -64,7 +69,7 @@ def _measured(tier: Tier) -> ReviewState:
 
 
 def open_places(annotation: Annotation, *, thorough: bool) -> int:
-    """Unassigned and doubtful segments, or if `thorough` all that are not checked."""
+    """Count the unassigned and doubtful segments, or if `thorough` all that are not checked."""
     masks = (
         ~review_state(tier).checked & _included(annotation, tier) for tier in annotation.speakers
     )
@@ -73,7 +78,7 @@ def open_places(annotation: Annotation, *, thorough: bool) -> int:
 
 
 def review_progress(session: Session, *, thorough: bool) -> tuple[int, int]:
-    """How many places are settled, and of how many. It carries over when a session is reopened."""
+    """Return how many places are settled and how many there are, also after reopening."""
     annotation, left = session.annotation, open_places(session.annotation, thorough=thorough)
     if thorough:
         speech = (tier for tier in annotation.tiers if tier.kind in SPEECH)
@@ -87,7 +92,7 @@ def review_progress(session: Session, *, thorough: bool) -> tuple[int, int]:
 def next_place(
     annotation: Annotation, skipped: set[tuple[int, float]], *, thorough: bool
 ) -> Pick | None:
-    """Unassigned speech in order, then the least sure first, then the rest in order."""
+    """Return the next place: unassigned speech in order, then the least sure, then the rest."""
     best: list[tuple[float, Pick]] = []
     for lane in lanes_of(annotation, *SPEECH):
         tier = annotation.tiers[lane]

@@ -36,6 +36,8 @@ MOST_SPEAKER_BUTTONS = 3
 
 
 class Review(QObject):
+    """Selects and plays each open place in turn, and moves on when the user decides on it."""
+
     changed = Signal()
 
     def __init__(self, window: Window) -> None:
@@ -73,7 +75,7 @@ class Review(QObject):
         self._move_on()
 
     def back(self) -> None:
-        """To the place before, and whatever is there now."""
+        """Go back to the previous place, and select whatever is there now."""
         if len(self._visited) > 1:
             self._visited.pop()
             annotation, was = self._workspace.annotation, self._visited[-1]
@@ -109,6 +111,8 @@ class Review(QObject):
 
 
 class ReviewBar(QWidget):
+    """The review's question, a button for each answer, and how far the review has come."""
+
     def __init__(
         self, workspace: Workspace, review: Review, trigger: Callable[[str], None]
     ) -> None:

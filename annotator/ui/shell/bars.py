@@ -1,4 +1,4 @@
-"""The toolbar: the commonest actions as buttons."""
+"""The toolbar with the commonest actions, and the status bar."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence
@@ -104,6 +104,7 @@ def _tool_button(word: str) -> QToolButton:
 
 
 def fill_status_bar(window: Window) -> None:
+    """Add the hints on keys, the legend, and the word on whether the work is saved."""
     legend = Legend()
     window.statusBar().setSizeGripEnabled(False)
     window.statusBar().addPermanentWidget(legend)
@@ -116,7 +117,7 @@ def fill_status_bar(window: Window) -> None:
 
 
 def _install_hints(window: Window) -> None:
-    """The status bar names the keys that suit the selection."""
+    """Make the status bar name the keys that suit the selection."""
     hint, workspace = label(role="muted"), window.workspace
     hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     window.statusBar().addWidget(hint, 1)

@@ -26,7 +26,7 @@ class DiarizationRunner(QObject):
         return self._task in self._window.tasks.shown
 
     def start(self) -> None:
-        """Diarize. What the user does meanwhile is kept, like all their earlier corrections."""
+        """Diarize, keeping the user's corrections, including those that they make meanwhile."""
         if self._window.saver.blind:
             self._window.report("A blind coding is never diarized. For that, use File > Open.")
             return

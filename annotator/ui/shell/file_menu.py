@@ -1,4 +1,4 @@
-"""The File menu: opening, saving and closing."""
+"""The File menu: opening, saving and closing, and exporting annotations and separated tracks."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -89,7 +89,7 @@ def _ask_recording(window: Window) -> list[Path]:
 
 
 class AnnotationExporter(QObject):
-    """An export action for each format that can be written, with its suffix as the id."""
+    """Adds an export action for each format that can be written, named after its suffix."""
 
     exported = Signal()
 

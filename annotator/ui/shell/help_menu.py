@@ -71,7 +71,7 @@ def _keys_page(commands: Commands) -> str:
 
 
 def _space_out(document: QTextDocument) -> None:
-    """Qt sets Markdown with hardly any room between its parts."""
+    """Add room between paragraphs, which Qt's Markdown sets with hardly any."""
     for number in range(1, document.blockCount()):
         cursor = QTextCursor(document.findBlockByNumber(number))
         if cursor.currentTable() is None and cursor.block().text():
@@ -82,7 +82,7 @@ def _space_out(document: QTextDocument) -> None:
 
 
 def _reader(window: Window, title: str, width: int) -> QTextBrowser:
-    """A page in a window of its own, to keep open beside the work."""
+    """Show an empty page in a window of its own, which can stay open beside the work."""
     page = QTextBrowser()
     page.setFrameShape(QTextBrowser.Shape.NoFrame)
     page.document().setDocumentMargin(24)

@@ -1,4 +1,4 @@
-"""Messages above the timeline. They wait to be read, and never stand in the way."""
+"""Telling and asking the user: notices that wait to be read, and questions that block."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -13,11 +13,13 @@ Choices = dict[str, Callable[[], object]]
 
 
 def showing(path: Path, text: str = "Show the folder") -> Choices:
-    """A notice's button that hands a file or folder to the system."""
+    """Return a notice's button that has the system open a file or folder."""
     return {text: lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path))}
 
 
 class Notices(QWidget):
+    """The messages above the timeline, at most one on each topic."""
+
     def __init__(self, attempt: Callable[[Callable[[], object]], None]) -> None:
         super().__init__()
         self._attempt = attempt
@@ -82,19 +84,19 @@ class Notices(QWidget):
 
 
 def _stays(topic: str) -> bool:
-    """What is said about where the work is kept goes only when it is read, or no longer true."""
-    return topic.startswith("keeping")
+    """Return whether a topic is about saving. Such a notice stays until dismissed or untrue."""
+    return topic.startswith("saving")
 
 
 def file_filter(kind: str, suffixes: Iterable[str]) -> str:
-    """An entry of a file dialog's list of kinds."""
+    """Return an entry for a file dialog's list of file types."""
     return f"{kind} ({' '.join(f'*{suffix}' for suffix in suffixes)})"
 
 
 def ask_save_path(
     parent: QWidget, title: str, proposed: Path, kind: str, suffixes: Sequence[str]
 ) -> Path | None:
-    """A path with one of the suffixes. The user has agreed to replace any file that is there."""
+    """Ask where to save. Return a path with one of the suffixes that may be replaced, or None."""
     name, _ = QFileDialog.getSaveFileName(parent, title, str(proposed), file_filter(kind, suffixes))
     if not name:
         return None
@@ -110,7 +112,7 @@ def ask_save_path(
 def ask(
     window: QWidget, title: str, text: str, choices: Sequence[str], *, default: bool = True
 ) -> str | None:
-    """The choice that was clicked, or None for Cancel. With `default`, Enter takes the first."""
+    """Return the clicked choice, or None for Cancel. With `default`, Enter takes the first."""
     box = QMessageBox(QMessageBox.Icon.Warning, title, f"{title}.\n\n{text}", parent=window)
     box.setTextFormat(Qt.TextFormat.PlainText)
     buttons = [box.addButton(choice, QMessageBox.ButtonRole.ActionRole) for choice in choices]

@@ -28,6 +28,8 @@ DEMO_REMARK = "This is a demo: both voices are synthetic, and the dialogue is in
 
 
 class Opener(QObject):
+    """Opens what the user chose, in a worker, and passes every change on to the saver."""
+
     needs_diarizing = Signal()
 
     def __init__(self, window: Window) -> None:
@@ -52,7 +54,7 @@ class Opener(QObject):
         files: Files | None = None,
         afresh: bool = False,
     ) -> None:
-        """`blind` opens a coding from empty lanes, which is kept apart from the session."""
+        """Open a recording or session. `blind` opens empty lanes that are saved apart from it."""
         window = self._window
         if self._task:
             self._task.cancel()
@@ -126,7 +128,7 @@ class Opener(QObject):
         self._window.commands.attempt(lambda: (importer or self.open)(paths))
 
     def _ask(self, question: Question) -> Files | None:
-        """No answer is safe enough for Enter to give it."""
+        """Ask how the files belong together, with no default, since no answer is a safe one."""
         answer = ask(self._window, question.title, question.text, question.choices, default=False)
         return FILES[Choice(answer)] if answer else None
 

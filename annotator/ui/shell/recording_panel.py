@@ -106,6 +106,8 @@ class RecordingPanel(ScrollingForm):
 
 
 class DiarizationForm(QWidget):
+    """The diarization's settings. Each change is an undo step, and is saved with the session."""
+
     def __init__(self, window: Window, diarizer: DiarizationRunner) -> None:
         super().__init__()
         self._workspace = window.workspace
@@ -135,7 +137,7 @@ class DiarizationForm(QWidget):
         self._show()
 
     def eventFilter(self, control: QObject, event: QEvent) -> bool:
-        """The wheel scrolls the panel, and never changes a setting that it passes over."""
+        """Make the wheel scroll the panel, and never change a setting that it passes over."""
         if wheel := event.type() == QEvent.Type.Wheel:
             event.ignore()
         return wheel

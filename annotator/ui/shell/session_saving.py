@@ -1,4 +1,4 @@
-"""Keeping one window's work: opening it, saving every change, and closing it safely."""
+"""The window's side of storage: finding a session, saving every change, and closing safely."""
 
 import html
 import os
@@ -26,14 +26,17 @@ from annotator.workflow.open_session import AlreadyOpen, Opening, open_work
 from annotator.workflow.questions import Choice, Question
 
 SLOW_SAVE_MS = 700
-TOPIC = "keeping"
-NOTES_TOPIC = "keeping notes"
+TOPIC = "saving"
+NOTES_TOPIC = "saving notes"
 SAVE_AS = "Save As…"
 T = TypeVar("T")
 
 
 class SessionSaver(QObject):
-    """`prepare`, then `begin` or `abandon`; `keep` after every change; `close` at the end."""
+    """Holds the open session's file, and tells the user of anything that is in the way of saving.
+
+    Call `prepare`, then `begin` or `abandon`. Call `keep` after every change, and `close` at last.
+    """
 
     replaced = Signal(object)
     """The user chose this `Session`, which another program wrote, over the one in the window."""
@@ -120,7 +123,7 @@ class SessionSaver(QObject):
             self._notices.post(NOTES_TOPIC, f"The earlier work is kept as {aside}.")
 
     def save_now(self) -> None:
-        """For those who press Ctrl+S: save at once, and say again what is in the way."""
+        """Save at once, as for Ctrl+S, and say again what is in the way."""
         if self._autosave and (outcome := self._autosave.save_now()).problem:
             self._explain(outcome)
 
@@ -145,7 +148,7 @@ class SessionSaver(QObject):
         self.keep(old.session)
 
     def close(self) -> bool:
-        """Finish saving and let go. False if the work is not safe and the user wants to stay."""
+        """Finish saving and release the file. Return False if the user stays with unsaved work."""
         while self._autosave and (outcome := self._autosave.save_now()).kept_in is None:
             choices = _, again, _ = SAVE_AS, "Try Again", "Discard My Changes"
             choice = ask(
@@ -203,7 +206,7 @@ class SessionSaver(QObject):
         self._notices.post(TOPIC, f"{outcome.problem} {advice}", warning=True, choices=choices)
 
     def _try(self, way: Callable[[], object]) -> None:
-        """A click dismisses the notice, so bring it back if its cause is still there."""
+        """Run a notice's choice, which dismissed it, and show it again if its cause remains."""
         try:
             way()
         finally:
@@ -229,7 +232,7 @@ def ask_session_path(window: QWidget, suggestion: Path) -> Path | None:
 
 
 class OpeningDialogs(QObject):
-    """Runs a search off the window's thread, and answers its questions on that thread."""
+    """Runs the search for a session in a worker, and puts its questions to the user."""
 
     _called = Signal(object)
 
@@ -241,7 +244,7 @@ class OpeningDialogs(QObject):
         self._called.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     def run(self, search: Callable[[], T]) -> T:
-        """The search's result. Meanwhile the window is drawn, and input waits."""
+        """Return the search's result. Meanwhile the window is drawn, and input waits."""
         loop, self.busy = QEventLoop(), True
         with ThreadPoolExecutor(1, "opening") as thread:
             future = thread.submit(search)

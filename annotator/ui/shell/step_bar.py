@@ -1,4 +1,4 @@
-"""What a person should do next with a session, and the action that does it."""
+"""The bar above the timeline, which says what is going on or what to do next."""
 
 from dataclasses import dataclass
 
@@ -33,11 +33,12 @@ class NextStep:
 
 
 def _by_hand(session: Session) -> bool:
-    """Whether the speech is being marked without the diarizer, as in blind coding."""
+    """Return whether the speech is being marked without the diarizer, as in blind coding."""
     return session.diarization is None and bool(session.annotation.speakers)
 
 
 def _stages_done(session: Session, *, exported: bool) -> tuple[bool, ...]:
+    """Return whether each stage is done. Naming is done once every name rests on evidence."""
     annotation = session.annotation
     found = any(tier.segments for tier in annotation.speakers) or unassigned_count(annotation) > 0
     settled = found and not (doubtful_count(annotation) or unassigned_count(annotation))
@@ -82,6 +83,8 @@ def _next_step(session: Session, *, exported: bool) -> NextStep:
 
 
 class StepBar(QToolBar):
+    """Shows the stages with advice or a task's progress, or during a review the review's bar."""
+
     def __init__(self, window: Window, review: Review, exporter: AnnotationExporter) -> None:
         super().__init__("Next step", window, movable=False)
         self._window, self._review, self._exporter = window, review, exporter

@@ -38,7 +38,7 @@ def _install_zooming(window: Window) -> None:
     earlier: list[Span] = []
 
     def zoom(factor: float) -> None:
-        """About the selection if it is in view."""
+        """Zoom about the selection if it is in view, and otherwise about the view's middle."""
         (start_s, end_s), middle_s = workspace.view, sum(workspace.selection.span) / 2
         workspace.zoom(factor, middle_s if start_s <= middle_s <= end_s else (start_s + end_s) / 2)
 

@@ -42,6 +42,8 @@ UNDER_HEIGHT = 270
 
 
 class Window(QMainWindow):
+    """Holds the shared state and services. `application.build_window` adds the features."""
+
     theme_changed = Signal()
     open_requested = Signal(list)
 
@@ -80,27 +82,28 @@ class Window(QMainWindow):
     def add_panel(
         self, title: str, build: Callable[[], QWidget], *, wide: bool = False
     ) -> QDockWidget:
-        """A hidden panel, built when first shown: beside the timeline, or under it if `wide`."""
+        """Add a hidden panel, built when first shown, beside the timeline or if `wide` below."""
         return self.docks.add(title, build, wide=wide)
 
     def show_panel(self, dock: QDockWidget) -> None:
         self.docks.show(dock)
 
     def export_path(self, ending: str) -> Path:
-        """Where to propose an export: beside the session file, named after the recording."""
+        """Return the path to propose for an export: beside the session file, by its name."""
         session = self.workspace.session
         stem = session.stem + ".blind" * self.saver.blind
         return (self.saver.path or session.files[0].path).with_name(stem + ending)
 
     def say(self, text: str) -> None:
-        """A passing remark in the status bar."""
+        """Show a passing remark in the status bar."""
         self.statusBar().showMessage(text, MESSAGE_MS)
 
     def report(self, problem: str) -> None:
+        """Show a problem as a notice that stays until it is dismissed."""
         self.notices.post("problem", problem, warning=True)
 
     def close_recording(self) -> bool:
-        """False if the work could not be saved, and the user chose to stay with it."""
+        """Close the recording. Return False if the user stays with work that is not saved."""
         if closed := self.saver.close():
             self.notices.dismiss_all()
             self.workspace.close()
@@ -115,7 +118,7 @@ class Window(QMainWindow):
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Outside dialogs Qt presses a button only for Space, and people try Enter."""
+        """Press a focused button on Enter, as dialogs do, and type letters into the segment."""
         focused = self.focusWidget()
         if isinstance(focused, QPushButton) and event.key() in ENTER_KEYS:
             focused.click()
@@ -142,6 +145,8 @@ class Window(QMainWindow):
 
 
 class Docks:
+    """The panels, as tabs beside the timeline or under it."""
+
     def __init__(self, window: QMainWindow, workspace: Workspace) -> None:
         self._window = window
         self.all: list[QDockWidget] = []
@@ -189,7 +194,7 @@ class Docks:
             self._window.resizeDocks([dock], [UNDER_HEIGHT], Qt.Orientation.Vertical)
 
     def hide_side(self) -> None:
-        """Until any of them is shown again."""
+        """Hide the panels beside the timeline, until any one of them is shown again."""
         for dock in self.side:
             self._put_away.append(dock)
             dock.hide()

@@ -1,4 +1,4 @@
-"""The list of a study's recordings, as a Qt table model."""
+"""The list of a study's recordings: its columns, its Qt model and its view."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -83,7 +83,7 @@ class StudyTable(QAbstractTableModel):
         self.endResetModel()
 
     def update(self, row: Surveyed) -> None:
-        """The row keeps its place, so that the list holds still while a person works down it."""
+        """Replace a row in place, so that the list holds still while a person works down it."""
         for at, old in enumerate(self.rows):
             if old.entry.name == row.entry.name:
                 self.rows[at] = row
@@ -121,6 +121,8 @@ class StudyTable(QAbstractTableModel):
 
 
 class RecordingList(QTreeView):
+    """Opens a recording on Enter or a double click, and follows the work done on it."""
+
     def __init__(self, window: Window) -> None:
         super().__init__(rootIsDecorated=False, uniformRowHeights=True, allColumnsShowFocus=True)
         self._window = window
@@ -163,7 +165,7 @@ class RecordingList(QTreeView):
         )
 
     def _note_place(self) -> None:
-        """Whether the open work feeds no table. On closing, its file is let go before it is."""
+        """Note whether the open work feeds no table, as its path is gone by the time it closes."""
         path = self._window.saver.path
         self._aside = path is not None and is_side_file(path)
 

@@ -1,1 +1,1 @@
-"""The timeline: rows that share a time axis, and the overview of the whole session."""
+"""The timeline: its rows, the list of its segments, and correcting them by pointer and keys."""

@@ -1,4 +1,4 @@
-"""Which rows the timeline shows."""
+"""Choosing the timeline's rows, and painting them with the selection and the playhead on top."""
 
 from dataclasses import dataclass
 
@@ -27,6 +27,8 @@ MOST_OUTLINES = 100
 
 
 class RowContents(QObject):
+    """Builds the rows for a view, from the session and the optional rows that are on."""
+
     changed = Signal()
     """Something in the rows would now look different."""
 
@@ -102,6 +104,8 @@ class Ghost:
 
 
 class Canvas(QWidget):
+    """Keeps the painted rows as a picture, under the selection and playhead, which move often."""
+
     def __init__(self, workspace: Workspace, contents: RowContents) -> None:
         super().__init__()
         self.workspace, self._contents = workspace, contents

@@ -1,4 +1,4 @@
-"""The Edit menu: undo, and corrections of the selected segments or stretch of time."""
+"""The Edit menu: undo, corrections of what is selected, and placing and nudging boundaries."""
 
 import sys
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from annotator.ui.timeline.canvas import Ghost
 from annotator.ui.workspace import Selection, Workspace
 
 ENTER = ("Return", "Enter")
-"""It does what the selection calls for: only one of its actions is enabled at a time."""
+"""Several actions have this key, and the selection enables only one of them at a time."""
 
 
 DELETE = ("Delete", "Backspace") if sys.platform == "darwin" else ("Delete",)
@@ -108,7 +108,7 @@ def _uncheck(workspace: Workspace) -> None:
 
 
 def _merge(workspace: Workspace, neighbour: int = 1) -> None:
-    """The selected segments, or a single one with its neighbour."""
+    """Merge the selected segments, or a single one with its neighbour."""
     picks, lane = workspace.selection.picks, workspace.selection.lane
     if len(picks) == 1 and 0 <= picks[0][1] + neighbour < len(_active(workspace).segments):
         picks = (*picks, (lane, picks[0][1] + neighbour))
@@ -164,7 +164,7 @@ def _install_boundaries(window: Window) -> None:
 
 
 def _split_lane(workspace: Workspace) -> int | None:
-    """The active lane if the cursor is inside a segment there, or else any lane where it is."""
+    """Return a lane with a segment at the cursor, preferring the active lane, or else None."""
     selection, tiers = workspace.selection, workspace.annotation.tiers
     held = [lane for lane, tier in enumerate(tiers) if within(tier, selection.span)]
     return selection.lane if selection.lane in held else next(iter(held), None)
@@ -177,7 +177,7 @@ def _split(workspace: Workspace, lane: int, time_s: float, *, select: bool) -> N
 
 
 def _add_boundary(window: Window) -> None:
-    """As in Praat: in the active lane, at the cursor or at what is being heard.
+    """Add a boundary in the active lane, at the cursor or at what is being heard, as in Praat.
 
     Inside a segment it splits. Outside, one boundary starts a segment and the next ends it.
     """
@@ -197,7 +197,7 @@ def _add_boundary(window: Window) -> None:
 
 
 def _nudge(workspace: Workspace, *, edge: Edge, sign: int) -> None:
-    """A boundary of the selected segment, or else an end of the selected stretch."""
+    """Move a boundary of the selected segment a little, or else an end of the selected stretch."""
     selection = workspace.selection
     if selection.picks:
         time_s = round(selection.span[edge] + sign * NUDGE_S, 6)

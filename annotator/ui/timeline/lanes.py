@@ -24,7 +24,7 @@ UNCHECKED_STRENGTH = 0.36
 
 
 class LaneRow(Row):
-    """`lane` is the tier's index in the annotation, or None for a guest."""
+    """A tier's segments. `lane` is its index in the annotation, or None for a read-only guest."""
 
     least_height = 28
 
@@ -113,7 +113,7 @@ class Talk(NamedTuple):
 
 
 class SpeakerRow(LaneRow):
-    """Its heading gives the speaker's number key and their share of the talk."""
+    """A speaker's lane, whose heading gives their number key and their share of the talk."""
 
     def __init__(
         self, tier: Tier, lane: int, colour: str, *, slot: int, talk: Talk, voices: SpeakerColumns
@@ -151,12 +151,13 @@ class SpeakerRow(LaneRow):
 
 
 def marked(times_s: np.ndarray, half_s: float, marks: spans.Spans) -> np.ndarray:
-    """1 in each column that any of the spans touches, however short."""
+    """Return 1 for each column of pixels that any of the spans touches, however briefly."""
     begun = np.searchsorted(marks[:, 0], times_s + half_s)
     return (begun > np.searchsorted(marks[:, 1], times_s - half_s)).view(np.uint8)
 
 
 def ink_on(fill: str) -> str:
+    """Return the text colour, dark or light, that can be read on this fill."""
     red, green, blue = bytes.fromhex(fill[1:])
     return LIGHT.text if 0.3 * red + 0.59 * green + 0.11 * blue > 120 else LIGHT.surface
 

@@ -56,6 +56,8 @@ class TimelinePage(QWidget):
 
 
 class Overview(QWidget):
+    """The whole session in one strip: who talks, where the doubts are, and what is in view."""
+
     def __init__(self, workspace: Workspace, sound: WaveformStore) -> None:
         super().__init__()
         self._workspace, self._sound = workspace, sound
@@ -140,12 +142,14 @@ class Overview(QWidget):
 
 
 class Inspector(QFrame):
+    """The line under the timeline that describes the selection and edits its text."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self._typing_in: Pick | None = None
         self.takes_letters = True
-        """Not during a review, where a stray key would settle a doubtful segment."""
+        """False during a review, where a stray letter would take the keyboard from the answers."""
         self.summary = label()
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.text = QLineEdit(maxLength=2**30)
@@ -166,7 +170,7 @@ class Inspector(QFrame):
         self.text.selectAll()
 
     def take_letter(self, letter: str) -> None:
-        """As in Praat, typing goes on at the end of the selected segment's text."""
+        """Start typing at the end of the selected segment's text, as Praat does."""
         if self.takes_letters and self.text.isEnabled() and self.text.isVisible():
             self.text.setFocus()
             self.text.end(False)
@@ -207,7 +211,7 @@ class Inspector(QFrame):
         return "  ·  ".join(parts)
 
     def _write(self, text: str) -> None:
-        """Every key is an edit, so that it is saved. A run of them is one undo step."""
+        """Make each key an edit, so that it is saved, and a run of them one undo step."""
         (pick,) = self._workspace.selection.picks
         amend, self._typing_in = self._typing_in == pick, pick
         written = segments.set_text(self._workspace.annotation, pick, text)

@@ -1,4 +1,4 @@
-"""What the pointer does, from press to release. Nothing is edited until the release."""
+"""The timeline under the pointer: clicks, drags and the wheel. A drag edits only on release."""
 
 from dataclasses import dataclass
 
@@ -78,7 +78,7 @@ class Drag:
         return min(ends), max(ends)
 
     def _snapped(self, time_s: float, but_s: float | None = None) -> float:
-        """The nearest boundary of any lane or of the selection, if one is near."""
+        """Return a nearby boundary of any lane or of the selection, or else the time itself."""
         near = list(self._cursor_s)
         for row in self.canvas.rows:
             if isinstance(row, LaneRow):
@@ -104,6 +104,8 @@ class Draw(Drag):
 
 
 class MoveEdge(Drag):
+    """Moves a segment's start or end."""
+
     def __init__(self, canvas: Canvas, origin: Spot, pick: Pick, edge: Edge) -> None:
         super().__init__(canvas, origin)
         self._pick, self._edge = pick, edge
@@ -156,6 +158,8 @@ def drag_from(canvas: Canvas, spot: Spot) -> Drag:
 
 
 class Timeline(Canvas):
+    """The canvas, made to answer the pointer."""
+
     menu_requested = Signal(QPoint, bool)
     """Where on the screen, and whether it is for the lane's heading."""
     heading_opened = Signal()

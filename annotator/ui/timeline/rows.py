@@ -1,4 +1,4 @@
-"""Between seconds and pixels."""
+"""What all rows of the timeline share: the time axis, drawing helpers, and their stacking."""
 
 import math
 from collections.abc import Sequence
@@ -34,6 +34,8 @@ def round_step_s(least_s: float) -> float:
 
 @dataclass(frozen=True)
 class Axis:
+    """Converts between seconds and pixels for one view."""
+
     start_s: float
     end_s: float
     width: int
@@ -58,7 +60,7 @@ class Axis:
         return self.start_s + (np.arange(self.columns) + 0.5) * step_s
 
     def x(self, time_s: float) -> float:
-        """Held a little outside the view, since Qt draws far-off shapes slowly or not at all."""
+        """Return a time's x, held near the view, as Qt draws far-off shapes slowly or never."""
         return GUTTER + min(max((time_s - self.start_s) / self.pixel_s, -20), self.width + 20)
 
     def time_s(self, x: float) -> float:
@@ -84,10 +86,12 @@ class Axis:
 
 @dataclass(frozen=True)
 class Pen:
+    """Writes single lines of plain text."""
+
     painter: QPainter
 
     def write(self, box: QRectF, text: str, colour: str, align: Qt.AlignmentFlag = LEFT) -> None:
-        """One line, shortened to fit."""
+        """Write one line, shortened to fit the box."""
         line = " ".join(text[:400].split())
         line = self.painter.fontMetrics().elidedText(
             line, Qt.TextElideMode.ElideRight, int(box.width())
@@ -98,13 +102,13 @@ class Pen:
 
 @dataclass(frozen=True)
 class Frame(Pen):
-    """What one drawing of the timeline is made with."""
+    """The painter, axis and colours with which the timeline is being drawn."""
 
     axis: Axis
     theme: Theme
 
     def pixels(self, box: QRectF, indices: NDArray[np.uint8], colours: Sequence[str]) -> None:
-        """An array of indices into the colours, stretched over the box. "" is clear."""
+        """Stretch an array of indices into `colours` over the box. The colour "" is clear."""
         indices = np.ascontiguousarray(np.atleast_2d(indices))
         height, width = indices.shape
         image = QImage(indices.data, width, height, width, QImage.Format.Format_Indexed8)
@@ -119,6 +123,8 @@ class Frame(Pen):
 
 
 class Row:
+    """A horizontal band of the timeline, with a heading on its left."""
+
     least_height = 44
     usual_height = 44
     """Rows grow to this before any that `stretches` takes the rest."""

@@ -1,4 +1,4 @@
-"""Every segment as a row of a table, filtered and sorted as arrays."""
+"""The Segments tab: a list that can be sorted and searched, and is in step with the timeline."""
 
 from typing import Any
 
@@ -41,6 +41,8 @@ MOST_MARKED_RUNS = 200
 
 
 class SegmentModel(QAbstractTableModel):
+    """Every segment as a row of a table, filtered and sorted as arrays."""
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.annotation = Annotation(0.0)
@@ -114,7 +116,7 @@ class SegmentModel(QAbstractTableModel):
         return np.concatenate(picks).take(rows, axis=0)
 
     def _matching(self, tier: Tier) -> NDArray[np.intp]:
-        """By the lane's name, by a segment's text, or by the words for its standing."""
+        """Return the segments that the query finds by lane name, by text or by review state."""
         query = self._query
         if query in tier.name.casefold():
             return np.arange(len(tier.segments))
@@ -166,7 +168,7 @@ class SegmentTable(QTableView):
         self.setSortingEnabled(True)
 
     def keyboardSearch(self, search: str) -> None:
-        """Letters are the codes' keys."""
+        """Ignore typed letters, which are the codes' keys."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         model, colours, first = self._model, theme.current(), self.rowAt(0)
@@ -198,6 +200,8 @@ class SegmentTable(QTableView):
 
 
 class SegmentList(QWidget):
+    """The search field and the table, whose selection is the workspace's."""
+
     def __init__(self, window: Window) -> None:
         super().__init__()
         self._workspace = workspace = window.workspace

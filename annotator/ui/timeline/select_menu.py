@@ -1,4 +1,4 @@
-"""The Select menu: moving about by keyboard, and the review."""
+"""The Select menu, which moves about by keyboard, and the timeline's context menus."""
 
 from functools import partial
 
@@ -58,7 +58,7 @@ def install(window: Window, review: Review) -> None:
 
 
 def _step(workspace: Workspace, sign: int, *, extend: bool = False) -> None:
-    """To the neighbour in the lane. With none selected, to the first from the cursor that way."""
+    """Select the neighbouring segment, or with none selected the first from the cursor."""
     annotation, selection = workspace.annotation, workspace.selection
     held = [lane for lane, tier in enumerate(annotation.tiers) if tier.segments]
     if not held:
@@ -82,7 +82,7 @@ def _step(workspace: Workspace, sign: int, *, extend: bool = False) -> None:
 
 
 def _change_lane(workspace: Workspace, sign: int) -> None:
-    """A selected segment gives way to the nearest in the new lane. A cursor or stretch stays."""
+    """Change the active lane. If a segment is selected, select the nearest one there."""
     annotation, selection = workspace.annotation, workspace.selection
     lane = (selection.lane + sign) % len(annotation.tiers)
     times = annotation.tiers[lane].spans
@@ -96,7 +96,7 @@ def _change_lane(workspace: Workspace, sign: int) -> None:
 
 
 def _pick_all(workspace: Workspace) -> None:
-    """In every lane, those in the selected stretch. With only a cursor, all of the active lane."""
+    """Select every lane's segments in the selected stretch, or at a cursor the active lane's."""
     annotation, selection = workspace.annotation, workspace.selection
     if selection.is_cursor:
         picks = list(Selection.over(annotation, selection.lane, (-np.inf, np.inf)).picks)

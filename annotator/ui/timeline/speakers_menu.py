@@ -174,7 +174,7 @@ def _assign(workspace: Workspace, slot: int) -> None:
 
 
 def _also(workspace: Workspace, slot: int) -> None:
-    """The speaker talks throughout the selection, whoever else does."""
+    """Mark the speaker as talking throughout the selection, and take it from nobody else."""
     annotation, lane, selection = _with_speaker(workspace, slot)
     annotation = segments.add(annotation, lane, selection.spans(annotation))
     select = Selection.over(annotation, lane, selection.span)

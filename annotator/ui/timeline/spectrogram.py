@@ -1,4 +1,4 @@
-"""A few seconds of spectrogram and pitch, ready to draw."""
+"""The spectrogram with its pitch contour, which a worker analyses in tiles of a few seconds."""
 
 import math
 from dataclasses import dataclass
@@ -35,6 +35,8 @@ PITCH_MARKS_HZ = (100, 200, 400)
 
 @dataclass(frozen=True)
 class Tile:
+    """A few seconds of spectrogram and pitch, ready to draw."""
+
     shades: NDArray[np.uint8]
     """Shaped (frequencies, frames), the highest frequency first."""
     pitch_times_s: NDArray[np.float64]
@@ -43,7 +45,7 @@ class Tile:
 
 
 def analyse_tile(recording: Recording, levels: NDArray[np.float32], number: int) -> Tile:
-    """At each moment it shows the channel that is loudest, relative to its level in speech."""
+    """Analyse one tile, using at each moment the channel that is loudest for its speech level."""
     import parselmouth
 
     from annotator.spatial.stft import power, stft
@@ -70,6 +72,8 @@ def analyse_tile(recording: Recording, levels: NDArray[np.float32], number: int)
 
 
 class TileStore(QObject):
+    """Keeps the latest tiles, and has a worker analyse those that are missing."""
+
     grew = Signal()
 
     def __init__(self, workspace: Workspace, tasks: BackgroundTasks, sound: WaveformStore) -> None:
@@ -85,7 +89,7 @@ class TileStore(QObject):
         workspace.closing.connect(self._forget)
 
     def within(self, axis: Axis) -> dict[int, Tile]:
-        """The tiles in view that are ready. Asking sets a worker to those in and near the view."""
+        """Return the ready tiles in view, and start on the missing ones in and near it."""
         wanted = range(int(axis.start_s / TILE_S), math.ceil(axis.end_s / TILE_S))
         self._wanted = wanted
         self._analyse_next()
@@ -185,6 +189,6 @@ class SpectrogramRow(Row):
 
 
 def _depth(pitch_hz: np.ndarray) -> np.ndarray:
-    """From 0 at the top of the row to 1 at its bottom, in equal musical steps."""
+    """Return each pitch's place on a musical scale, from 0 at the row's top to 1 at its bottom."""
     low_hz, high_hz = PITCH_RANGE_HZ
     return np.log(high_hz / pitch_hz) / np.log(high_hz / low_hz)

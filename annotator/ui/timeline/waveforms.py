@@ -1,4 +1,4 @@
-"""The audio that the timeline draws. It is read in workers, so drawing never waits for a disk."""
+"""Waveforms in the colour of whoever speaks, and the diarizer's speech probabilities."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,6 +31,8 @@ SILENCE, OVERLAP, UNASSIGNED, FIRST_SPEAKER = range(4)
 
 
 class WaveformStore(QObject):
+    """Holds the peaks and samples to draw. Workers read them, so drawing never waits for a disk."""
+
     grew = Signal()
 
     def __init__(self, workspace: Workspace, tasks: BackgroundTasks) -> None:
@@ -46,7 +48,7 @@ class WaveformStore(QObject):
         workspace.closing.connect(self._forget)
 
     def outline(self, axis: Axis) -> tuple[Samples, Samples]:
-        """The bottom and top of each channel in each column, where 1 is loud speech."""
+        """Return the bottom and top of each channel in each column, where 1 is loud speech."""
         assert self.summary
         self.summary.focus_s = axis.start_s
         levels = self.summary.levels[:, None]
@@ -155,7 +157,7 @@ class WaveRow(Row):
 def wave_rows(
     recording: Recording, outline: tuple[Samples, Samples], voices: SpeakerColumns, *, unfold: bool
 ) -> list[WaveRow]:
-    """A row per channel, or for an array a few rows that each show the loudest of a group."""
+    """Return a row per channel, or for an array a few that each show the loudest of a group."""
     channels = len(recording.channels)
     rows = channels if unfold or channels <= MOST_UNFOLDED else FOLDED_ROWS
     low, high = outline
