@@ -64,9 +64,9 @@ def photograph(window):
 
     commands.trigger("speakers.name")
     naming = window.findChild(NamingDialog)
+    illustrate(window, "naming", naming)
     for field, name in zip(naming.fields.values(), ("Client", "Therapist"), strict=True):
         field.setText(name)
-    illustrate(window, "naming", naming)
     naming.accept()
 
     commands.trigger("view.side_panel")

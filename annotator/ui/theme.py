@@ -82,6 +82,12 @@ def mix(colour: str, background: str, strength: float) -> str:
     return "#" + bytes(round(b + strength * (a - b)) for a, b in pairs).hex()
 
 
+def faint(colour: str, opacity: float) -> QColor:
+    made = QColor(colour)
+    made.setAlphaF(opacity)
+    return made
+
+
 def apply(app: QApplication, theme: Theme) -> None:
     role = QPalette.ColorRole
     palette = QPalette(QColor(theme.raised), QColor(theme.window))

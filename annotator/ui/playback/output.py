@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtMultimedia import QAudioDevice, QAudioFormat, QAudioSink, QMediaDevices, QtAudio
 
 from annotator.errors import AnnotatorError
-from annotator.ui.playback.rendering import Block, Programme, ReadAhead, render
+from annotator.ui.playback.rendering import Programme, ReadAhead, SoundBlock, render
 
 BUFFER_S = 1.0
 """The window may be busy for this long without a gap in the sound."""
@@ -46,7 +46,7 @@ class AudioOutput:
         self._marks = deque([(0, programme.from_s)])
         """The first frame of each block that is not yet over, and its time in the recording."""
         rate_hz, ears = form.sampleRate(), form.channelCount()
-        tail = Block(np.zeros((ears, round(TAIL_S * rate_hz)), np.float32), programme.end_s)
+        tail = SoundBlock(np.zeros((ears, round(TAIL_S * rate_hz)), np.float32), programme.end_s)
         self.ahead = ReadAhead(chain(render(programme, rate_hz=rate_hz, ears=ears), [tail]))
 
     def feed(self) -> None:

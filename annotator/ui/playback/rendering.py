@@ -75,13 +75,13 @@ class Programme:
 
 
 @dataclass(frozen=True)
-class Block:
+class SoundBlock:
     samples: Samples
     start_s: float
     """Where the block starts on the recording's clock."""
 
 
-def render(programme: Programme, *, rate_hz: int, ears: int) -> Iterator[Block]:
+def render(programme: Programme, *, rate_hz: int, ears: int) -> Iterator[SoundBlock]:
     """Yield the sound to play. At normal speed and the source's rate, the samples are unchanged."""
     from_s = programme.from_s
     while True:
@@ -90,13 +90,13 @@ def render(programme: Programme, *, rate_hz: int, ears: int) -> Iterator[Block]:
             blocks = stretched(blocks, speed=programme.speed, rate_hz=programme.source.rate_hz)
         given = 0
         for samples in _resampled(blocks, programme.source.rate_hz, rate_hz, ears):
-            yield Block(np.clip(samples, -1, 1), from_s + given / rate_hz * programme.speed)
+            yield SoundBlock(np.clip(samples, -1, 1), from_s + given / rate_hz * programme.speed)
             given += samples.shape[1]
         if not programme.loop:
             return
         from_s = programme.start_s
         if (rest_s := SHORTEST_LOOP_S - (programme.end_s - from_s)) > 0:
-            yield Block(np.zeros((ears, round(rest_s * rate_hz)), np.float32), programme.end_s)
+            yield SoundBlock(np.zeros((ears, round(rest_s * rate_hz)), np.float32), programme.end_s)
 
 
 def _read(source: PlaybackSource, start_s: float, end_s: float, ears: int) -> Iterator[Samples]:
@@ -120,15 +120,15 @@ def _resampled(blocks: Iterator[Samples], from_hz: int, to_hz: int, ears: int) -
 class ReadAhead:
     """Draws blocks on a thread of its own, so that decoding never holds up the window."""
 
-    def __init__(self, blocks: Iterator[Block]) -> None:
+    def __init__(self, blocks: Iterator[SoundBlock]) -> None:
         self.ended = False
-        self._ready: queue.Queue[Block | Exception | None] = queue.Queue(BLOCKS_AHEAD)
+        self._ready: queue.Queue[SoundBlock | Exception | None] = queue.Queue(BLOCKS_AHEAD)
         self._cancelled = threading.Event()
         self.thread = threading.Thread(target=self._run, args=(blocks,), name="playback")
         self.thread.daemon = True
         self.thread.start()
 
-    def take(self) -> Block | None:
+    def take(self) -> SoundBlock | None:
         """Return the next block if one is ready, or raise whatever the source raised."""
         try:
             item = self._ready.get_nowait()
@@ -145,7 +145,7 @@ class ReadAhead:
             while True:
                 self._ready.get_nowait()
 
-    def _run(self, blocks: Iterator[Block]) -> None:
+    def _run(self, blocks: Iterator[SoundBlock]) -> None:
         try:
             for block in blocks:
                 self._ready.put(block)

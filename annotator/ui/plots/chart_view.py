@@ -5,6 +5,7 @@ are in the legend that `draw_key` paints, and in the text that a chart emits.
 """
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,13 +19,15 @@ from annotator.model.spans import clock
 from annotator.ui import theme
 from annotator.ui.controls import ENTER_KEYS, claim, isolated
 from annotator.ui.plots.charts import Chart, Mark
-from annotator.ui.theme import LIGHT, Theme, mix
+from annotator.ui.theme import LIGHT, Theme, faint
 from annotator.ui.timeline.rows import Pen, round_step_s
 
 SYMBOLS = ("o", "t1", "s", "d", "t", "+", "x", "star", "p", "t2", "t3", "h")
 LINES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.DashDotLine)
 """With `SYMBOLS`, these tell the speakers' slots apart without colour."""
 DOT_PX = 5
+CROWDED_DOTS = 300
+"""More dots than this are drawn smaller and fainter, so that the lines stand out."""
 SHORTEST_MARKED_BAR = 0.08
 """A bar that is a smaller share of the chart's height has no room for a symbol."""
 TICK_FONT_PX = 10
@@ -134,17 +137,19 @@ class ChartPlot(pg.GraphicsView):
 
 def _items(chart: Chart, speaker: str, slot: int, colours: Theme) -> Iterator[pg.GraphicsObject]:
     """Yield what shows one speaker. A bar carries their symbol too, in the background's colour."""
-    corners = np.array([(*mark.x, *mark.y) for mark in chart.marks if mark.speaker == speaker])
-    if len(corners):
-        (x0, x1, y0, y1), colour = corners.T, colours.speaker(slot)
-        ink, middles = mix(colour, colours.surface, 0.55), np.c_[x0 + x1, y0 + y1] / 2
-        if (x0 != x1).any():
-            ink = colours.surface
-            middles = middles[y1 - y0 >= SHORTEST_MARKED_BAR * np.ptp(chart.y_range)]
-            yield pg.BarGraphItem(x0=x0, x1=x1, y0=y0, y1=y1, brush=colour, pen=pg.mkPen(ink))
-        yield pg.ScatterPlotItem(
-            *middles.T, symbol=_symbol(slot), size=DOT_PX, brush=ink, pen=None, antialias=True
+    corners = [(*mark.x, *mark.y) for mark in chart.marks if mark.speaker == speaker]
+    (x0, x1, y0, y1), colour = np.reshape(corners, (-1, 4)).T, colours.speaker(slot)
+    symbols = partial(pg.ScatterPlotItem, symbol=_symbol(slot), pen=None, antialias=True)
+    if (x0 != x1).any():
+        yield pg.BarGraphItem(x0=x0, x1=x1, y0=y0, y1=y1, brush=colour, pen=colours.surface)
+        roomy = y1 - y0 >= SHORTEST_MARKED_BAR * np.ptp(chart.y_range)
+        yield symbols(
+            (x0 + x1)[roomy] / 2, (y0 + y1)[roomy] / 2, size=DOT_PX, brush=colours.surface
         )
+    elif len(chart.marks) > CROWDED_DOTS:
+        yield symbols(x0, y0, size=DOT_PX * 0.7, brush=faint(colour, 0.35))
+    else:
+        yield symbols(x0, y0, size=DOT_PX, brush=faint(colour, 0.55))
     if speaker in chart.trends:
         line = pg.PlotCurveItem(
             *chart.trends[speaker].T, pen=_line_pen(slot, colours), antialias=True

@@ -40,7 +40,7 @@ class PlotsPanel(QWidget):
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         for text in self.caption, *self._titles:
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._show_all = button("Whole session", lambda: self.views[0].show_all(), "link")
+        self._show_all = button("Whole session", self._zoom_out, "link")
         self._header = row(
             self._show_all,
             window.commands.button("plots.settings", "Settings…", "link"),
@@ -56,6 +56,7 @@ class PlotsPanel(QWidget):
         self.setLayout(layout)
         self._show_all.hide()
         updater.updated.connect(self._fill)
+        self._workspace.closing.connect(self._zoom_out)
         for signal in window.theme_changed, self._workspace.opened, self._workspace.closed:
             signal.connect(self._fill)
         window.tasks.start(
@@ -111,6 +112,10 @@ class PlotsPanel(QWidget):
             view and view.chart and not np.allclose(view.box.viewRange()[0], view.chart.x_range)
         )
         self._show_all.setVisible(bool(zoomed))
+
+    def _zoom_out(self) -> None:
+        for view in self.views[:OVER_TIME]:
+            view.show_all()
 
     def _describe(self, pointed: str) -> None:
         usual = ""

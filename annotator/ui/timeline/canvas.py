@@ -14,7 +14,7 @@ from annotator.model.spans import Span
 from annotator.ui import theme
 from annotator.ui.speaker_slots import code_colours, lane_colours, slots_of
 from annotator.ui.tasks import BackgroundTasks
-from annotator.ui.theme import Theme
+from annotator.ui.theme import Theme, faint
 from annotator.ui.timeline.lanes import LaneRow, SpeakerRow, Talk, marked
 from annotator.ui.timeline.rows import GUTTER, Axis, Frame, Row, stack
 from annotator.ui.timeline.spectrogram import SpectrogramRow, TileStore
@@ -246,9 +246,3 @@ class Canvas(QWidget):
                 continue
             for start_s, end_s in times.tolist():
                 frame.painter.drawRoundedRect(row.box(frame, (start_s, end_s)), 3, 3)
-
-
-def faint(colour: str, opacity: float) -> QColor:
-    made = QColor(colour)
-    made.setAlphaF(opacity)
-    return made

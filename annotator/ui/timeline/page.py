@@ -15,7 +15,8 @@ from annotator.ui.controls import TAB_PLAYS, column, counted, isolated, label, r
 from annotator.ui.review.review_state import review_state
 from annotator.ui.speaker_slots import lane_colours
 from annotator.ui.tasks import BackgroundTasks
-from annotator.ui.timeline.canvas import RowContents, faint
+from annotator.ui.theme import faint
+from annotator.ui.timeline.canvas import RowContents
 from annotator.ui.timeline.lanes import marked
 from annotator.ui.timeline.pointer import Timeline
 from annotator.ui.timeline.rows import GUTTER, INSET, Axis, Frame
