@@ -9,7 +9,6 @@ from annotator.formats.annotations import write_annotation
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
 from annotator.model.edits import lanes, segments
 from annotator.model.session import Diarization
-from annotator.ui.compare.comparer import SESSION, Side
 from annotator.ui.compare.folders import FolderDialog
 from annotator.ui.compare.importing import MappingDialog
 from annotator.ui.compare.panel import ComparePanel
@@ -65,15 +64,17 @@ def test_lanes_and_figures_sit_beside_the_session(opened, panel):
     assert "&lt;b&gt;C = Speaker 2" in panel.figures.text()
 
 
-def test_a_compared_role_keeps_its_colour_and_others_take_their_matchs(opened, panel, qtbot):
+def test_a_compared_role_keeps_its_colour_and_other_names_follow_the_match(
+    opened, panel, choose, qtbot, tmp_path
+):
     def colours():
         qtbot.waitUntil(lambda: opened.tasks.idle)
         return {guest.tier.name: guest.colour for guest in opened.workspace.guests[1:]}
 
     blue, orange = LIGHT.speaker(1), LIGHT.speaker(2)
     assert colours() == {"Ref.: T": blue, "Ref.: <b>C": orange}
-    roles = lanes.rename(MANUAL, {0: "Client", 1: "Therapist"})
-    panel.comparer.start(Side("Coder", roles), SESSION)
+    write_annotation(lanes.rename(MANUAL, {0: "Client", 1: "Therapist"}), tmp_path / "roles.eaf")
+    click(qtbot, choose(opened.commands["compare.file"].trigger, tmp_path / "roles.eaf"), "Compare")
     assert colours() == {"Ref.: Therapist": orange, "Ref.: Client": blue}
 
 

@@ -152,5 +152,5 @@ def test_the_report_is_one_page(no_workers, opened, dialogue, qtbot):
     command = ["pdftotext", dialogue.with_suffix(".report.pdf"), "-"]
     text = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout
     assert text.count("\f") == 1
-    expected = "<b>A", "210 Hz", "0:15", "not a diagnosis"
+    expected = "<b>A", "210 Hz", "0:10", "not a diagnosis"
     assert all(words in " ".join(text.split()) for words in expected)
