@@ -1,30 +1,54 @@
-"""Labels, buttons and rows in the window's style. A label never reads its text as markup."""
+"""Small parts that every panel uses: controls, layouts, wording, and the keyboard's focus.
 
-from collections.abc import Callable
+Users' own words are always shown as plain text, never read as markup.
+"""
 
-from PySide6.QtCore import Qt
+import html
+from collections.abc import Callable, Container
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
     QBoxLayout,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
     QHBoxLayout,
     QLabel,
+    QLineEdit,
     QProgressBar,
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QTabBar,
     QVBoxLayout,
     QWidget,
 )
 
+Key = Qt.Key
+MOVING = {
+    *(Key.Key_Left, Key.Key_Right, Key.Key_Up, Key.Key_Down),
+    *(Key.Key_PageUp, Key.Key_PageDown, Key.Key_Home, Key.Key_End),
+}
+ENTER_KEYS = {Key.Key_Return, Key.Key_Enter}
+FILLING_IN = {Key.Key_Tab, Key.Key_Backtab, Key.Key_Space, *ENTER_KEYS}
+TAB_PLAYS = "tab_plays"
+"""The property of a text field in which, as in Praat's, one listens while typing."""
+CONTROLS = (QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QTabBar)
+
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
-    """The roles are title, heading, section, muted, good and warning."""
+    """Return a plain-text label. Roles: title, heading, section, muted, good, warning."""
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setProperty("role", role)
     return made
 
 
 def sentence(role: str = "") -> QLabel:
-    """A label that leads up to what is right of it, and never widens the window."""
+    """Return a right-aligned label that never widens the window."""
     made = label(role=role)
     made.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
     policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -34,7 +58,7 @@ def sentence(role: str = "") -> QLabel:
 
 
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
-    """The roles are primary, link and entry. A click leaves the keyboard where it was."""
+    """Return a button that a click does not focus. Roles: primary, link, entry, step."""
     made = QPushButton(text.replace("&", "&&"))
     made.setProperty("role", role)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -43,8 +67,16 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
     return made
 
 
+def ok_and_cancel(dialog: QDialog) -> QDialogButtonBox:
+    kinds = QDialogButtonBox.StandardButton
+    buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons
+
+
 def row(*items: QWidget | QBoxLayout | None, margin: int = 0, spacing: int = 8) -> QBoxLayout:
-    """Side by side. None is a gap that stretches."""
+    """Return a layout with the items side by side. None is a gap that stretches."""
     return _filled(QHBoxLayout(), items, margin, spacing)
 
 
@@ -73,7 +105,7 @@ def _filled(
     return layout
 
 
-class Bar(QProgressBar):
+class ProgressBar(QProgressBar):
     def __init__(self, width: int) -> None:
         super().__init__(maximum=1000, textVisible=False)
         self.setMaximumWidth(width)
@@ -83,7 +115,7 @@ class Bar(QProgressBar):
         self.setValue(round(fraction * self.maximum()))
 
 
-class Form(QScrollArea):
+class ScrollingForm(QScrollArea):
     """A column of things that scrolls when it is too long."""
 
     def __init__(self) -> None:
@@ -104,3 +136,65 @@ def clear(layout: QBoxLayout) -> None:
         if widget := item.widget():
             widget.hide()
             widget.deleteLater()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(text: str, most: int) -> str:
+    """Return the text on one line, cut to at most this many characters."""
+    text = " ".join(text.split())
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def isolated(name: str) -> str:
+    """Wrap a name so that a right-to-left script does not reorder the sentence around it."""
+    return name if name.isascii() else f"\u2068{name}\u2069"
+
+
+def tooltip(text: str) -> str:
+    """Return the text as escaped markup, since Qt takes a tooltip for markup if it looks so."""
+    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>"
+
+
+def belongs_to_control(event: QKeyEvent, focused: QWidget | None) -> bool:
+    """Return whether a key is for the focused control, and not for the window's shortcuts.
+
+    Tab plays and Enter edits, except in a form. A list keeps the keys that move in it.
+    """
+    if event.modifiers() & Qt.KeyboardModifier.AltModifier:
+        return False
+    if isinstance(focused, CONTROLS):
+        if focused.property(TAB_PLAYS) and event.key() in (Key.Key_Tab, Key.Key_Backtab):
+            return False
+        return event.key() in MOVING or event.key() in FILLING_IN
+    return isinstance(focused, QAbstractItemView) and event.key() in MOVING
+
+
+def claim(event: QEvent, keys: Container[int]) -> bool:
+    """Keep these keys from the window's shortcuts. Return whether the event was claimed."""
+    asked = event.type() == QEvent.Type.ShortcutOverride
+    if asked and isinstance(event, QKeyEvent) and event.key() in keys:
+        event.accept()
+        return True
+    return False
+
+
+def focus_first(area: QWidget) -> bool:
+    """Focus the area's first visible control, and return whether it has one."""
+    for widget in (area, *area.findChildren(QWidget)):
+        takes_tab = widget.focusPolicy().value & Qt.FocusPolicy.TabFocus.value
+        if takes_tab and widget.isEnabled() and not widget.visibleRegion().isEmpty():
+            widget.setFocus(Qt.FocusReason.TabFocusReason)
+            return True
+    return False
+
+
+def focus_next(areas: list[QWidget], focused: QWidget | None, step: int) -> None:
+    """Move the focus to the next area that has a visible control, or with -1 to the previous."""
+    holding_focus = (at for at, area in enumerate(areas) if focused and area.isAncestorOf(focused))
+    current = next(holding_focus, 0)
+    for distance in range(1, len(areas) + 1):
+        if focus_first(areas[(current + step * distance) % len(areas)]):
+            return

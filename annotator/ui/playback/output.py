@@ -9,21 +9,21 @@ import numpy as np
 from PySide6.QtMultimedia import QAudioDevice, QAudioFormat, QAudioSink, QMediaDevices, QtAudio
 
 from annotator.errors import AnnotatorError
-from annotator.ui.playback.rendering import Block, Programme, ReadAhead, render
+from annotator.ui.playback.rendering import Programme, ReadAhead, SoundBlock, render
 
 BUFFER_S = 1.0
 """The window may be busy for this long without a gap in the sound."""
 PERIOD_FRAMES = (256, 512, 1024, 2048, 4096)
 LONGEST_PERIOD_S = 0.1
-"""What PulseAudio itself holds. Qt's own 20 ms leaves gaps while workers fill every core."""
+"""How much PulseAudio itself holds. Qt's own 20 ms leaves gaps while workers fill every core."""
 TAIL_S = 0.2
 """Silence after the range. A sink that is stopped drops what the system has not yet played."""
 STALL_S = 3.0
 """An unplugged device may go on reporting that it is active, and only stop taking sound."""
 
 
-class Output:
-    """One programme on its way to the default device. Call `feed` often, and `close` at last."""
+class AudioOutput:
+    """Plays one programme on the default device. Call `feed` often, and `close` at the end."""
 
     def __init__(self, programme: Programme) -> None:
         device = _default_device()
@@ -46,7 +46,7 @@ class Output:
         self._marks = deque([(0, programme.from_s)])
         """The first frame of each block that is not yet over, and its time in the recording."""
         rate_hz, ears = form.sampleRate(), form.channelCount()
-        tail = Block(np.zeros((ears, round(TAIL_S * rate_hz)), np.float32), programme.end_s)
+        tail = SoundBlock(np.zeros((ears, round(TAIL_S * rate_hz)), np.float32), programme.end_s)
         self.ahead = ReadAhead(chain(render(programme, rate_hz=rate_hz, ears=ears), [tail]))
 
     def feed(self) -> None:

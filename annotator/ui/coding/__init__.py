@@ -1,0 +1,1 @@
+"""Marking what happens in a session: codes, notes and excluded time."""

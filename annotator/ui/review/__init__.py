@@ -1,0 +1,1 @@
+"""A person's pass over an automatic result: naming the speakers, and checking the segments."""
