@@ -183,8 +183,9 @@ def convert(
 
 def to_textgrid(annotation: Annotated) -> "Textgrid":
     """Return a praatio Textgrid with what an exported file would hold."""
-    session = session_of(annotation)
-    shown, notes = for_export(session) if session else (redact(annotation_of(annotation)), [])
+    if (session := session_of(annotation)) is None:
+        return annotations.to_textgrid(redact(annotation_of(annotation)))
+    shown, _, notes = for_export(session)
     _warn(notes)
     return annotations.to_textgrid(shown)
 

@@ -15,7 +15,7 @@ RETRY_S = 2.0
 
 
 class Autosave:
-    """`report` is called after every save, on the thread that saved. See `result` then."""
+    """Saves the latest snapshot. After each save it calls `report`, which may read `result`."""
 
     def __init__(self, store: Store, report: Callable[[], None]) -> None:
         self.store = store
@@ -47,11 +47,16 @@ class Autosave:
         with self._turn:
             return self.store.set_aside(session, "earlier")
 
+    def save_as(self, session: Session, path: Path) -> Store:
+        with self._turn:
+            return self.store.save_as(session, path)
+
     def note_export(self, path: Path, session: Session) -> None:
         """Record that a snapshot was exported, so that later edits of that file in Praat show."""
         with self._turn:
-            if session is self.session:
-                self.save_now()
+            if self._stopped.is_set():
+                return
+            self.save_now()
             self.store.note_export(path, is_current=session is self.session)
             self.save_now()
 
@@ -86,7 +91,8 @@ class Autosave:
         self._stopped.set()
         self._changed.set()
         self._thread.join()
-        self.store.close()
+        with self._turn:
+            self.store.close()
 
     def _run(self) -> None:
         while not self._stopped.is_set():

@@ -68,6 +68,11 @@ class Store:
             self.close()
             raise
 
+    @property
+    def seen(self) -> Ancestry:
+        """All the work that the next edit will be later than."""
+        return merged([self.ancestry, self._superseded])
+
     def read(self) -> Copy | None:
         """Decode the session file as this window last saw it."""
         if self.content is None:
@@ -100,11 +105,7 @@ class Store:
     def save(self, session: Session) -> SaveResult:
         """Write the session file or, failing that, the spare copy."""
         if self._session is None or not _same_work(session, self._session):
-            self.ancestry = merged([self.ancestry, self._superseded])
-            self.ancestry = {
-                **self.ancestry,
-                self._sitting: self.ancestry.get(self._sitting, 0) + 1,
-            }
+            self.ancestry = {**self.seen, self._sitting: self.seen.get(self._sitting, 0) + 1}
         self._session = session
         try:
             self._write(session)
@@ -207,8 +208,9 @@ class Store:
         """Go on if the file's new content holds no work that ours lacks, as after a study's run."""
         with suppress(AnnotatorError):
             theirs = as_copy(content or b"", self.paths.path, self.paths.path)
-            ours = merged([self.ancestry, self._superseded])
-            if theirs.traced and (descends(ours, theirs.ancestry) or not theirs.session.corrected):
+            was_corrected = self._in_file is not None and self._in_file.session.corrected
+            is_automatic = not (theirs.session.corrected or was_corrected)
+            if theirs.traced and (is_automatic or descends(self.seen, theirs.ancestry)):
                 self.content = content
                 self.read()
                 return

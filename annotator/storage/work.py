@@ -144,7 +144,7 @@ class Work:
             if first.fingerprint() == file.sound:
                 # Where the recorder lost time, the range covers every place that it may mean.
                 clocks: list[Callable[[float], float]] = [
-                    each.session_s for each in track.stretches
+                    each.session_s for each in track.pieces
                 ] or [float]
                 return spans.as_spans(
                     [

@@ -13,10 +13,9 @@ from PySide6.QtCore import QObject, Signal
 from annotator.audio.quality.check import RecordingCheck
 from annotator.audio.recording import Recording
 from annotator.errors import AnnotatorError
-from annotator.model.annotation import Annotation, Kind, Tier
+from annotator.model.annotation import Annotation, Tier
 from annotator.model.edits.segments import Pick
 from annotator.model.edits.splicing import within
-from annotator.model.exclusion import Redacted, redact, with_exclusions
 from annotator.model.history import History
 from annotator.model.session import Session
 from annotator.model.spans import Span
@@ -162,16 +161,6 @@ class Workspace(QObject):
     @property
     def guests(self) -> list[GuestLane]:
         return [lane for lanes in self._guests.values() for lane in lanes]
-
-    @staticmethod
-    def for_output(session: Session, annotation: Annotation | None = None) -> Redacted:
-        """Return the session's annotation, or another of its recording, as it may leave the window.
-
-        Every export, plot and comparison starts here. It reads nothing but its arguments, so a
-        worker may call it with a session that it captured, even after that session is closed.
-        """
-        excluded = session.annotation.time_of(Kind.EXCLUDED)
-        return redact(with_exclusions(annotation or session.annotation, excluded))
 
     def open(
         self, recording: Recording, session: Session, check: RecordingCheck | None = None

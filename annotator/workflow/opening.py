@@ -10,7 +10,7 @@ from annotator.audio.recording import Recording, open_recording
 from annotator.audio.sync.arrangement import SAME_LENGTH_S
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats.annotations import SESSION, Paths, as_paths, format_of, read_annotation
-from annotator.formats.session_file import read_session
+from annotator.formats.session_file import Ancestry, read_session
 from annotator.formats.textgrid import PraatioTextgrid
 from annotator.formats.tier_mapping.layout import Layout
 from annotator.measures.fit import require_fitting
@@ -20,6 +20,7 @@ from annotator.model.session import Session
 from annotator.model.settings import DiarizationSettings, Files
 from annotator.model.spans import clock
 from annotator.progress import Progress, part, silent
+from annotator.storage.ancestry import descends
 from annotator.storage.identity import describe, is_in_place, stored_order
 from annotator.storage.locate import locate
 from annotator.storage.work import Work
@@ -152,16 +153,28 @@ def snapshot(opened: Opened, annotation: Annotation, session: Session | None) ->
     return Snapshot(opened, shown, session, tuple(notes))
 
 
-def for_export(session: Session) -> tuple[Redacted, list[str]]:
-    """Apply its recording's exclusions to a session that is exported by itself.
+def for_export(
+    session: Session, recording: Recording | None = None, *, seen: Ancestry | None = None
+) -> tuple[Redacted, Work, list[str]]:
+    """Locate a session's recording, and apply all its exclusions to the session.
 
-    Where the recording has gone, only the session's own are known.
+    A window passes the ancestry that it has `seen`, since its session is later than those copies.
+    Where the recording has gone, only the session's own exclusions are known.
     """
     if not all(map(is_in_place, session.files)):
-        return redact(session.annotation), []
+        return redact(session.annotation), Work(session.files), []
     paths = [file.path for file in session.files]
-    recording = open_recording(paths, length_s=session.annotation.end_s)
-    return locate(paths).for_output(session.annotation, recording)
+    work = locate(paths)
+    unseen = replace(
+        work,
+        copies=tuple(c for c in work.copies if not (seen and descends(seen, c.ancestry))),
+        misfits=tuple(
+            m for m in work.misfits if not (seen and m.copy and descends(seen, m.copy.ancestry))
+        ),
+    )
+    recording = recording or open_recording(paths, length_s=session.annotation.end_s)
+    shown, notes = unseen.for_output(session.annotation, recording)
+    return shown, work, notes
 
 
 @contextmanager

@@ -69,7 +69,7 @@ def exports_after_edits(recording_path, annotation_path, out):
     from PySide6.QtWidgets import QApplication
 
     from annotator.formats.annotations import read_annotation
-    from annotator.ui.assembly import build_window
+    from annotator.ui.application import build_window
     from annotator.workflow.opening import new_session, open_checked
 
     app = QApplication.instance() or QApplication([])
@@ -82,7 +82,7 @@ def exports_after_edits(recording_path, annotation_path, out):
     def finish():
         started = last = time.perf_counter()
         stall_s = 0.0
-        while not window.jobs.idle:
+        while not window.tasks.idle:
             app.processEvents()
             time.sleep(0.002)
             now = time.perf_counter()
@@ -91,8 +91,8 @@ def exports_after_edits(recording_path, annotation_path, out):
 
     def export():
         target = out / "session.tables.xlsx"
-        with patch("annotator.ui.insights.exports.ask_save_path", return_value=target):
-            window.commands.find("Feature Tables…").trigger()
+        with patch("annotator.ui.plots.measuring.ask_save_path", return_value=target):
+            window.commands.trigger("export.tables")
         return finish()
 
     finish()

@@ -17,11 +17,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from session_file import diarized
+from session_file import diarized, write_session
 
 from annotator.audio.recording import open_recording
-from annotator.formats.session_file import read_session, session_path, write_session
-from annotator.storage.identity import describe
+from annotator.formats.session_file import read_session, session_path
+from annotator.storage.identity import identify
 
 KEYS = ("Alt+Right", "Alt+Right", "Alt+Down", "Alt+Up", "Del", "1", "2", "Ctrl+Z", "Ctrl+Y")
 SHARE_KILLED_WHILE_STARTING = 0.15
@@ -91,7 +91,7 @@ def run(original, seeds, segments, folder):
     recording = Path(shutil.copy(original, folder))
     path = session_path(folder, recording.stem)
     duration_s = open_recording([recording]).duration_s
-    write_session(diarized(describe(recording), segments, duration_s), path)
+    write_session(diarized(identify(recording), segments, duration_s), path)
     stored, start_s, edits, oldest_s, in_a_write = digest(read_session(path)), 0.0, 0, 0.0, 0
     for seed in seeds:
         states, killed, start_s = kill_once(recording, seed, start_s)

@@ -17,8 +17,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from annotator.formats.annotations import read_annotation
-from annotator.ui.assembly import build_window
-from annotator.ui.selection import Selection
+from annotator.ui.application import build_window
+from annotator.ui.workspace import Selection
 from annotator.workflow.opening import new_session, open_checked
 
 TRIALS = 20
@@ -58,7 +58,7 @@ def main():
     recording, _ = open_checked([args.recording])
     annotation = replace(read_annotation(args.annotation), end_s=recording.duration_s)
     window.workspace.open(recording, replace(new_session(recording), annotation=annotation))
-    while not window.jobs.idle:
+    while not window.tasks.idle:
         wait(50)
 
     random = np.random.default_rng(0)

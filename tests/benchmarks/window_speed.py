@@ -69,9 +69,10 @@ def store_session(path):
     from dataclasses import replace
 
     import numpy as np
+    from session_file import write_session
 
     from annotator.audio.recording import open_recording
-    from annotator.formats.session_file import session_path, write_session
+    from annotator.formats.session_file import session_path
     from annotator.model.annotation import Annotation, Segment, Tier
     from annotator.model.session import Diarization
     from annotator.workflow.opening import new_session

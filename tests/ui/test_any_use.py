@@ -8,9 +8,10 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from annotator.formats.annotations import write_annotation
-from annotator.formats.session_file import read_session, write_session
+from annotator.formats.session_file import read_session
 from annotator.model.annotation import Kind, Segment, Tier
 from annotator.ui.coding.codes import EXAMPLES
+from tests.sessions import write_session
 
 GROUPS = ("edit.", "select.", "review.", "speakers.", "codes.", "view.")
 SLOW_OR_ASKING = {

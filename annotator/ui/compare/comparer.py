@@ -18,6 +18,7 @@ from annotator.agreement.consensus import adopt
 from annotator.agreement.overlay import Difference, Overlay, disagreements
 from annotator.errors import AnnotatorError
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
+from annotator.model.exclusion import redact, with_exclusions
 from annotator.model.session import Session
 from annotator.progress import Progress
 from annotator.ui import theme
@@ -25,7 +26,7 @@ from annotator.ui.shell.window import Window
 from annotator.ui.speaker_slots import slots_of, speaker_slots
 from annotator.ui.tasks import BackgroundTask
 from annotator.ui.theme import Theme
-from annotator.ui.workspace import GuestLane, Workspace
+from annotator.ui.workspace import GuestLane
 
 SETTLE_MS = 120
 CONTEXT_S = 0.5
@@ -199,7 +200,8 @@ def _compare(
     colours: theme.Theme,
     progress: Progress,
 ) -> ComparisonResult:
-    reference, other = (Workspace.for_output(session, side.annotation(session)) for side in sides)
+    excluded = session.annotation.time_of(Kind.EXCLUDED)
+    reference, other = (redact(with_exclusions(s.annotation(session), excluded)) for s in sides)
     comparison = compare(reference, other, scoring)
     progress(0.5, "Finding the disagreements")
     differences = disagreements(Overlay.of(reference, other, comparison.scored))

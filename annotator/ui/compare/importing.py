@@ -28,6 +28,7 @@ from annotator.formats.tier_mapping.labels import MAX_LABELS, use_labels
 from annotator.formats.tier_mapping.layout import Layout, split_names
 from annotator.formats.tier_mapping.layout_file import remember
 from annotator.formats.tier_mapping.mapping import Role, Use, apply_mapping
+from annotator.measures.fit import require_fitting
 from annotator.model.annotation import Annotation, Kind
 from annotator.progress import Progress
 from annotator.ui.controls import column, counted, isolated, label, shortened
@@ -65,13 +66,23 @@ def ask_for_files(window: Window, title: str) -> list[Path]:
 
 def import_files(window: Window, paths: list[Path]) -> None:
     """Bring the files' tiers into the session, as one undo step."""
+    recording = window.workspace.recording
 
     def opened(annotation: Annotation, checked: bool) -> None:
+        window.tasks.start(
+            "Checking that the annotation fits",
+            lambda _: require_fitting(recording, annotation),
+            lambda doubts: window.commands.attempt(lambda: bring_in(annotation, checked, doubts)),
+        )
+
+    def bring_in(annotation: Annotation, checked: bool, doubts: list[str]) -> None:
         session = import_into(window.workspace.session, annotation, checked=checked)
         if annotation.speakers:
             window.saver.set_aside(window.workspace.session)
         window.workspace.edit("Import an annotation", session)
         window.say(f"Imported {counted(len(annotation.tiers), 'tier')}.")
+        if doubts:
+            window.notices.post("import", " ".join(doubts), warning=True)
 
     read_files(window, paths, opened, importing=True)
 

@@ -1,6 +1,7 @@
 """Measuring the open session in the background, and exporting the result."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
 from annotator.measures.settings import MeasureSettings
+from annotator.model.exclusion import redact
 from annotator.progress import Progress
 from annotator.ui.plots.charts import Measured
 from annotator.ui.preferences import measure_settings, remember_measure_settings
@@ -15,6 +17,7 @@ from annotator.ui.shell.messages import Choices, ask_save_path, showing
 from annotator.ui.shell.window import Window
 from annotator.ui.speaker_slots import slots_of
 from annotator.ui.tasks import BackgroundTask
+from annotator.workflow.opening import unchanged
 
 WATCHED_DELAY_MS = 400
 UNWATCHED_DELAY_MS = 10_000
@@ -31,7 +34,7 @@ class TableUpdater(QObject):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._tasks, self._workspace = window.tasks, window.workspace
-        self._analysing = window.analysing
+        self._analysing, self._saver = window.analysing, window.saver
         self.settings = measure_settings()
         self.measured: Measured | None = None
         self.problem = ""
@@ -63,7 +66,7 @@ class TableUpdater(QObject):
     ) -> None:
         """Measure the session as it is now and call `use`, both in a worker. Then call `done`."""
         self._stop_refreshing()
-        work, state = self._work(), self._state()
+        work, state = self._work(exporting=True), self._state()
 
         def measure_and_use(progress: Progress) -> Measured:
             measured = work(progress)
@@ -82,25 +85,30 @@ class TableUpdater(QObject):
     def _state(self) -> tuple[object, ...]:
         return self._workspace.recording, self._workspace.session, self.settings
 
-    def _work(self) -> Callable[[Progress], Measured]:
+    def _work(self, *, exporting: bool = False) -> Callable[[Progress], Measured]:
         recording, session = self._workspace.recording, self._workspace.session
         settings, analyser, watched = self.settings, self._analysing.analyser, self._watched
         ready = self.measured if self._measured_state == self._state() else None
+        redacted = self._saver.for_export(session, recording)
 
         def work(progress: Progress) -> Measured:
             from annotator.measures.pipeline import measure
 
-            if ready:
+            # The plots follow every edit, and need not wait for a search of the disk.
+            own = redact(session.annotation)
+            annotation, _work, notes = redacted() if exporting else (own, None, [])
+            if ready and annotation == own:
                 return ready
-            annotation = self._workspace.for_output(session)
-            tables = measure(
-                recording,
-                annotation,
-                settings=settings,
-                session=session,
-                progress=progress,
-                analyser=analyser,
-            )
+            with unchanged(recording):
+                tables = measure(
+                    recording,
+                    annotation,
+                    settings=settings,
+                    session=session,
+                    progress=progress,
+                    analyser=analyser,
+                )
+            tables = replace(tables, warnings=[*notes, *tables.warnings])
             measured = Measured(tables, slots_of(annotation))
             if watched:
                 _ = measured.charts  # computed here, so that the window need not

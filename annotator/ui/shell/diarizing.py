@@ -1,17 +1,16 @@
 """Finding the speakers in a worker, while the window stays usable."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QObject
 
 from annotator.diarization.merge import Detection, adopt, named
-from annotator.model.annotation import Kind
 from annotator.model.session import Session
 from annotator.progress import Progress
 from annotator.ui.shell.window import Window
 from annotator.ui.tasks import BackgroundTask
+from annotator.workflow.opening import unchanged
 
 
 class DiarizationRunner(QObject):
@@ -48,9 +47,8 @@ class DiarizationRunner(QObject):
         def work(progress: Progress) -> Detection:
             from annotator.diarization.diarizer import detect
 
-            found = detect(recording, session, progress=progress)
-            speakers = [tier for tier in found.tiers if tier.kind is Kind.SPEAKER]
-            return replace(found, tiers=tuple(named(speakers, session)) or found.tiers)
+            with unchanged(recording):
+                return named(detect(recording, session, progress=progress), session)
 
         self.cancel()
         self._task = self._window.tasks.start(title, work, done)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog
 
 from annotator.audio.decode.signatures import AUDIO_SUFFIXES
-from annotator.formats.annotations import FORMATS, TEXTGRID, Format, write_annotation
+from annotator.formats.annotations import FORMATS, TEXTGRID, Format
 from annotator.formats.session_file import SESSION_SUFFIX
 from annotator.model.annotation import Annotation
 from annotator.progress import Progress
@@ -111,24 +111,25 @@ class AnnotationExporter(QObject):
     def _export(self, form: Format) -> None:
         proposed = self._window.export_path(form.suffixes[0])
         if path := ask_save_path(self._window, "Export", proposed, form.name, form.suffixes):
-            session, for_output = self._workspace.session, self._workspace.for_output
+            session = self._workspace.session
+            write = self._window.saver.export(session, self._workspace.recording, path)
             self._window.tasks.start(
                 f"Writing {path.name}",
-                lambda _: write_annotation(for_output(session), path, recording=session.stem),
-                lambda _: self._confirm(session.annotation, path),
+                lambda _: write(),
+                lambda notes: self._confirm(session.annotation, path, notes),
                 outlives_recording=True,
             )
 
-    def _confirm(self, annotation: Annotation, path: Path) -> None:
+    def _confirm(self, annotation: Annotation, path: Path, notes: list[str]) -> None:
         self._written = annotation
         self._window.notices.dismiss("review")
-        self._window.notices.post_written("export", path)
+        self._window.notices.post_written("export", path, notes)
         self.exported.emit()
 
 
 def _export_tracks(window: Window) -> None:
     from annotator.separation.separator import require_separable
-    from annotator.workflow.separate import export_tracks
+    from annotator.workflow.separate import Separated, export_tracks
 
     recording, session = window.workspace.recording, window.workspace.session
     require_separable(recording, session.annotation)
@@ -138,14 +139,18 @@ def _export_tracks(window: Window) -> None:
     if not folder:
         return
 
-    def work(progress: Progress) -> list[Path]:
-        annotation = window.workspace.for_output(session)
-        return export_tracks(recording, annotation, Path(folder), progress=progress)
+    redacted = window.saver.for_export(session, recording)
 
-    def done(paths: list[Path]) -> None:
+    def work(progress: Progress) -> Separated:
+        annotation, located, notes = redacted()
+        tracks = export_tracks(recording, annotation, located, Path(folder), progress=progress)
+        return Separated(tracks.paths, (*notes, *tracks.warnings))
+
+    def done(tracks: Separated) -> None:
+        saved = f"Saved {', '.join(path.name for path in tracks.paths)} in {Path(folder)}"
         window.notices.post(
             "tracks",
-            f"Saved {', '.join(path.name for path in paths)} in {Path(folder)}",
+            "\n".join([saved, *tracks.warnings]),
             choices=showing(Path(folder)),
         )
 

@@ -61,8 +61,8 @@ class Notices(QWidget):
         self._frames[topic], self.texts[topic] = frame, text
         self._column.addWidget(frame)
 
-    def post_written(self, topic: str, path: Path) -> None:
-        self.post(topic, f"Saved as {path}", choices=showing(path.parent))
+    def post_written(self, topic: str, path: Path, notes: Sequence[str] = ()) -> None:
+        self.post(topic, "\n".join([f"Saved as {path}", *notes]), choices=showing(path.parent))
 
     def dismiss(self, topic: str) -> None:
         if frame := self._frames.pop(topic, None):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from annotator.audio.decode.readers import open_file
 from annotator.audio.quality.check import RecordingCheck
 from annotator.audio.recording import Recording
 from annotator.audio.sync.arrangement import UnknownArrangement
@@ -55,16 +56,35 @@ class Opener(QObject):
         afresh: bool = False,
     ) -> None:
         """Open a recording or session. `blind` opens empty lanes that are saved apart from it."""
-        window = self._window
         if self._task:
             self._task.cancel()
+
+        def read_through(progress: Progress) -> None:
+            """Index any compressed file now, with progress and Cancel, and not in the search."""
+            for path in paths:
+                if not is_session(path):
+                    open_file(path, progress)
+
+        self._task = self._window.tasks.start(
+            f"Opening {paths[0].name}",
+            read_through,
+            lambda _: self._window.commands.attempt(
+                lambda: self._open(paths, blind, demo, files, afresh)
+            ),
+            outlives_recording=True,
+        )
+
+    def _open(
+        self, paths: Sequence[Path], blind: bool, demo: bool, files: Files | None, afresh: bool
+    ) -> None:
+        window = self._window
         opening = window.saver.prepare(paths, afresh=afresh or demo, blind=blind)
         if opening is None:
             return
         stored, remark = opening.session, DEMO_REMARK if demo else ""
         if blind:
             remark = (
-                f"This coding is saved as {opening.store.places.path.name}, and feeds no study. "
+                f"This coding is saved as {opening.store.paths.path.name}, and feeds no study. "
                 "Compare or import it from the recording's own session."
             )
 
@@ -84,7 +104,7 @@ class Opener(QObject):
                 return
             self._channels = session.channels
             self._workspace.open(recording, session, check)
-            preferences.remember([opening.store.places.path] if blind else paths)
+            preferences.remember([opening.store.paths.path] if blind else paths)
             if remark:
                 window.notices.post("opening", remark)
             if session.diarization is None and not session.annotation.tiers:

@@ -13,16 +13,21 @@ from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from annotator.audio.decode.signatures import AUDIO_SUFFIXES
+from annotator.audio.recording import Recording
 from annotator.errors import AnnotatorError, Cancelled
+from annotator.formats.annotations import write_annotation
 from annotator.formats.session_file import SESSION_SUFFIX, session_path
 from annotator.model.annotation import SPEECH
+from annotator.model.exclusion import Redacted
 from annotator.model.session import RecordingFile, Session
 from annotator.storage.autosave import Autosave
-from annotator.storage.paths import is_blind, places_of, user_data_folder
-from annotator.storage.store import Outcome, Store, save_elsewhere
+from annotator.storage.paths import SessionPaths, is_blind
+from annotator.storage.store import SaveResult, Store
+from annotator.storage.work import Work
 from annotator.ui.controls import label
 from annotator.ui.shell.messages import Notices, ask, file_filter
-from annotator.workflow.open_session import AlreadyOpen, Opening, open_work
+from annotator.workflow.open_session import AlreadyOpen, OpenSession, open_session
+from annotator.workflow.opening import for_export
 from annotator.workflow.questions import Choice, Question
 
 SLOW_SAVE_MS = 700
@@ -39,7 +44,7 @@ class SessionSaver(QObject):
     """
 
     replaced = Signal(object)
-    """The user chose this `Session`, which another program wrote, over the one in the window."""
+    """The user chose between the window's work and another program's, with this `Session`."""
     _saved = Signal()
 
     def __init__(self, window: QWidget, notices: Notices) -> None:
@@ -48,16 +53,16 @@ class SessionSaver(QObject):
         self._notices = notices
         self._window = window
         self._dialogs = OpeningDialogs(window)
-        self._prepared: Opening | None = None
+        self._prepared: OpenSession | None = None
         self._autosave: Autosave | None = None
-        self._shown = Outcome(None)
+        self._shown = SaveResult(None)
         self._slow = QTimer(self, singleShot=True, interval=SLOW_SAVE_MS)
         self._slow.timeout.connect(lambda: self.indicator.setText("Saving…"))
-        self._saved.connect(self._show_outcome, Qt.ConnectionType.QueuedConnection)
+        self._saved.connect(self._show_result, Qt.ConnectionType.QueuedConnection)
 
     @property
     def path(self) -> Path | None:
-        return self._autosave.store.places.path if self._autosave else None
+        return self._autosave.store.paths.path if self._autosave else None
 
     @property
     def blind(self) -> bool:
@@ -66,7 +71,7 @@ class SessionSaver(QObject):
 
     def prepare(
         self, paths: Sequence[Path], *, afresh: bool = False, blind: bool = False
-    ) -> Opening | None:
+    ) -> OpenSession | None:
         """Find, lock and read the work on these files. None means that there is nothing to do.
 
         With `afresh`, earlier work is set aside instead of opened.
@@ -74,13 +79,11 @@ class SessionSaver(QObject):
         if self._dialogs.busy:
             return None
         self.abandon()
-        user, folder, held = self._dialogs, user_data_folder(), self.path
+        opening = partial(
+            open_session, user=self._dialogs, held=self.path, afresh=afresh, blind=blind
+        )
         try:
-            self._prepared = user.run(
-                lambda: open_work(
-                    paths, data_folder=folder, user=user, held=held, afresh=afresh, blind=blind
-                )
-            )
+            self._prepared = self._dialogs.run(lambda: opening(paths))
         except Cancelled:
             return None
         except AlreadyOpen as error:
@@ -122,10 +125,30 @@ class SessionSaver(QObject):
             aside = self._autosave.set_aside(session)
             self._notices.post(NOTES_TOPIC, f"The earlier work is kept as {aside}.")
 
+    def for_export(
+        self, session: Session, recording: Recording
+    ) -> Callable[[], tuple[Redacted, Work, list[str]]]:
+        """Return the step with which a worker starts any export of the session as it is now."""
+        seen = self._autosave.store.seen if self._autosave else None
+        return partial(for_export, session, recording, seen=seen)
+
+    def export(self, session: Session, recording: Recording, path: Path) -> Callable[[], list[str]]:
+        """Return a worker's job of exporting the annotation, which gives notes for the user."""
+        redacted, autosave = self.for_export(session, recording), self._autosave
+
+        def write() -> list[str]:
+            shown, _, notes = redacted()
+            write_annotation(shown, path, recording=session.stem)
+            if autosave:
+                autosave.note_export(path, session)
+            return notes
+
+        return write
+
     def save_now(self) -> None:
         """Save at once, as for Ctrl+S, and say again what is in the way."""
-        if self._autosave and (outcome := self._autosave.save_now()).problem:
-            self._explain(outcome)
+        if self._autosave and (result := self._autosave.save_now()).problem:
+            self._explain(result)
 
     def save_as(self) -> None:
         """Ask for another session file, and keep the work there from now on."""
@@ -133,12 +156,12 @@ class SessionSaver(QObject):
         if old is None or old.session is None:
             return
         documents = user_documents_path()
-        folder = documents if old.outcome.problem else old.store.places.path.parent
+        folder = documents if old.result.problem else old.store.paths.path.parent
         path = ask_session_path(self._window, session_path(folder, old.session.stem))
-        if path is None or (places := places_of(path, user_data_folder())) == old.store.places:
+        if path is None or SessionPaths(path) == old.store.paths:
             return
         try:
-            store = save_elsewhere(old.session, places)
+            store = old.save_as(old.session, path)
         except AnnotatorError as error:
             ask(self._window, "The session was not saved there", str(error), ())
             return
@@ -149,11 +172,9 @@ class SessionSaver(QObject):
 
     def close(self) -> bool:
         """Finish saving and release the file. Return False if the user stays with unsaved work."""
-        while self._autosave and (outcome := self._autosave.save_now()).kept_in is None:
+        while self._autosave and (result := self._autosave.save_now()).kept_in is None:
             choices = _, again, _ = SAVE_AS, "Try Again", "Discard My Changes"
-            choice = ask(
-                self._window, "Your latest changes are not saved", outcome.problem, choices
-            )
+            choice = ask(self._window, "Your latest changes are not saved", result.problem, choices)
             if choice is None:
                 return False
             if choice == SAVE_AS:
@@ -172,30 +193,34 @@ class SessionSaver(QObject):
 
     def _start(self, store: Store) -> None:
         self._autosave = Autosave(store, self._saved.emit)
-        self._shown = self._autosave.outcome
+        self._shown = self._autosave.result
         self._notices.dismiss(TOPIC)
 
-    def _show_outcome(self) -> None:
+    def _show_result(self) -> None:
         if self._autosave is None:
             return
         self._slow.stop()
-        outcome = self._autosave.outcome
-        saved = "Saved to a spare copy" if outcome.problem else "Saved"
-        self.indicator.setText(saved if outcome.kept_in else "NOT SAVED")
-        self.indicator.setToolTip(f"<p>{html.escape(str(outcome.kept_in or outcome.problem))}</p>")
-        if outcome != self._shown:
-            self._shown = outcome
-            self._explain(outcome)
+        result = self._autosave.result
+        saved = "Saved to a spare copy" if result.problem else "Saved"
+        self.indicator.setText(saved if result.kept_in else "NOT SAVED")
+        self.indicator.setToolTip(f"<p>{html.escape(str(result.kept_in or result.problem))}</p>")
+        if result != self._shown:
+            self._shown = result
+            self._explain(result)
 
-    def _explain(self, outcome: Outcome) -> None:
-        if not outcome.problem:
+    def _explain(self, result: SaveResult) -> None:
+        if not result.problem:
             self._notices.dismiss(TOPIC)
             return
         ways: dict[str, Callable[[], object]] = {SAVE_AS: self.save_as}
-        if outcome.changed_outside:
-            ways = {"Keep Mine": self._keep_mine, "Take Theirs": self._take_theirs} | ways
+        if result.changed_outside:
+            ways = {
+                "Keep Mine": partial(self._settle, keep_mine=True),
+                "Take Theirs": partial(self._settle, keep_mine=False),
+                **ways,
+            }
             advice = "Choose a version to go on with. The other will be kept under another name."
-        elif outcome.kept_in:
+        elif result.kept_in:
             advice = (
                 "Your work is safe in a spare copy on this computer, and opens with the recording "
                 "as usual. It moves back by itself once that is possible."
@@ -203,24 +228,21 @@ class SessionSaver(QObject):
         else:
             advice = "Your latest changes are NOT saved. Saving resumes once that is possible."
         choices = {name: partial(self._try, way) for name, way in ways.items()}
-        self._notices.post(TOPIC, f"{outcome.problem} {advice}", warning=True, choices=choices)
+        self._notices.post(TOPIC, f"{result.problem} {advice}", warning=True, choices=choices)
 
     def _try(self, way: Callable[[], object]) -> None:
         """Run a notice's choice, which dismissed it, and show it again if its cause remains."""
         try:
             way()
         finally:
-            if self._autosave and self._autosave.outcome.problem:
-                self._explain(self._autosave.outcome)
+            if self._autosave and self._autosave.result.problem:
+                self._explain(self._autosave.result)
 
-    def _keep_mine(self) -> None:
-        if self._autosave and (aside := self._autosave.keep_mine()):
-            self._notices.post(NOTES_TOPIC, f"The other program's version is kept as {aside}.")
-
-    def _take_theirs(self) -> None:
-        if self._autosave and (aside := self._autosave.take_theirs()):
+    def _settle(self, *, keep_mine: bool) -> None:
+        if self._autosave and (aside := self._autosave.settle(keep_mine=keep_mine)):
             self.replaced.emit(self._autosave.session)
-            self._notices.post(NOTES_TOPIC, f"Your version is kept as {aside}.")
+            whose = "The other program's" if keep_mine else "Your"
+            self._notices.post(NOTES_TOPIC, f"{whose} version is kept as {aside}.")
 
 
 def ask_session_path(window: QWidget, suggestion: Path) -> Path | None:
@@ -262,7 +284,7 @@ class OpeningDialogs(QObject):
         )
 
     def locate(self, file: RecordingFile) -> Path:
-        kinds = f"{file_filter('RecordingList', sorted(AUDIO_SUFFIXES))};;All files (*)"
+        kinds = f"{file_filter('Recordings', sorted(AUDIO_SUFFIXES))};;All files (*)"
         start = next(
             (folder for folder in file.path.parents if os.path.lexists(folder)), Path.home()
         )

@@ -49,11 +49,12 @@ class StudyPanel(QWidget):
         self.speakers.setAccessibleName("Speakers")
         self.speakers.setFixedWidth(220)
         self.speakers.setToolTip(
-            "In channel order where each person has a microphone, otherwise in order of first "
-            "appearance.\nA manifest's names take their place. If empty, speakers are counted."
+            "In channel order where each person has a microphone. Otherwise you are asked who is "
+            "who.\nA manifest's names take their place. If empty, speakers are counted."
         )
         attempt = window.commands.attempt
         self.run_button = button(RUN, lambda: attempt(self._run_or_stop), "primary")
+        self.naming_button = button("", self.recordings.name_speakers)
         self.manifest_button = button(NO_MANIFEST, lambda: None, "link")
         self.manifest_button.setMenu(menu := QMenu(self))
         menu.addAction("Choose a Manifest…", self._choose_manifest)
@@ -64,7 +65,13 @@ class StudyPanel(QWidget):
             self.manifest_button,
             button("Settings…", self._edit_settings, "link"),
         )
-        bar = row(*self._choosers, label("Speakers", "muted"), self.speakers, self.run_button)
+        bar = row(
+            *self._choosers,
+            label("Speakers", "muted"),
+            self.speakers,
+            self.naming_button,
+            self.run_button,
+        )
         bar.insertWidget(0, self.counts, 1)
         self.setLayout(column(bar, self.recordings, margin=8))
         self._finished_one.connect(self.recordings.table.update)
@@ -183,6 +190,9 @@ class StudyPanel(QWidget):
         self._choosers[0].setEnabled(not running)
         for control in (*self._choosers[1:], self.speakers):
             control.setEnabled(self._study is not None and not running)
+        unnamed = len(self.recordings.unnamed)
+        self.naming_button.setText(f"Who Is This? ({unnamed})")
+        self.naming_button.setVisible(unnamed > 0 and not running)
         self.counts.setText(self._describe())
         self.counts.setToolTip(tooltip(self.counts.text()))
 

@@ -16,13 +16,16 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QTreeView
 
-from annotator.file_names import natural_order, place_of
+from annotator.file_names import name_key, natural_order, place_of
 from annotator.model.spans import clock
+from annotator.storage.identity import same_place
 from annotator.storage.paths import is_side_file
+from annotator.study.entries import Entry
 from annotator.study.scan import Surveyed, files_to_open
 from annotator.study.status import Status, standing_of
 from annotator.ui import theme
 from annotator.ui.controls import ENTER_KEYS, claim, tooltip
+from annotator.ui.review.naming import NamingDialog
 from annotator.ui.shell.window import Window
 
 Index = QModelIndex | QPersistentModelIndex
@@ -140,6 +143,18 @@ class RecordingList(QTreeView):
         window.workspace.closing.connect(self._follow)
         window.workspace.changed.connect(self._note_place)
         self._note_place()
+        self._to_name: list[Entry] = []
+        """The recordings that wait for “Who is this?”. The first is being opened or named."""
+        window.workspace.opened.connect(self._ask_who, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def unnamed(self) -> list[Entry]:
+        return [row.entry for row in self.table.rows if row.standing.needs_naming]
+
+    def name_speakers(self) -> None:
+        """Ask who is who in each recording that lacks a name, until the user cancels."""
+        self._to_name = self.unnamed
+        self._name_next()
 
     def show_rows(self, rows: list[Surveyed]) -> None:
         self.table.show(rows)
@@ -155,8 +170,38 @@ class RecordingList(QTreeView):
         else:
             super().keyPressEvent(event)
 
+    def _name_next(self) -> None:
+        if self._to_name and self._is_open(self._to_name[0]):
+            self._ask_who()
+        elif self._to_name:
+            self._open_entry(self._to_name[0])
+
+    def _ask_who(self) -> None:
+        waiting, self._to_name = self._to_name, []
+        if waiting and self._is_open(waiting[0]) and self._window.workspace.annotation.speakers:
+
+            def go_on() -> None:
+                self._follow()
+                self._to_name = waiting[1:]
+                self._name_next()
+
+            dialog = NamingDialog(self._window)
+            dialog.accepted.connect(lambda: QTimer.singleShot(0, self, go_on))
+            dialog.open()
+
+    def _is_open(self, entry: Entry) -> bool:
+        workspace = self._window.workspace
+        if not workspace.is_open or self._aside:
+            return False
+        first = workspace.recording.paths[0]
+        # Resolving every row's folder would be slow in a large study.
+        same_name = name_key(entry.paths[0].name) == name_key(first.name)
+        return same_name and same_place(place_of(entry.paths[0]), first)
+
     def _open(self, index: QModelIndex) -> None:
-        entry = self.table.rows[index.row()].entry
+        self._open_entry(self.table.rows[index.row()].entry)
+
+    def _open_entry(self, entry: Entry) -> None:
         self._window.tasks.start(
             "Finding the session",
             lambda progress: files_to_open(entry),
@@ -171,11 +216,8 @@ class RecordingList(QTreeView):
 
     def _follow(self) -> None:
         workspace = self._window.workspace
-        if not workspace.is_open or self._aside:
-            return
-        first = workspace.recording.paths[0]
         for row in self.table.rows:
-            if row.entry.paths[0].name == first.name and place_of(row.entry.paths[0]) == first:
+            if self._is_open(row.entry):
                 edited = workspace.history.past and workspace.session.corrected
                 if edited or not row.finished:
                     standing = standing_of(workspace.session)

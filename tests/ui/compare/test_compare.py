@@ -140,6 +140,7 @@ def test_an_unclear_layout_is_asked_about_and_imported_as_one_step(opened, choos
     field.selectAll()
     qtbot.keyClicks(field, "T+C")
     click(qtbot, dialog, "Import")
+    qtbot.waitUntil(lambda: workspace.annotation.speakers != ())
     assert [(each.name, each.segments) for each in workspace.annotation.tiers] == [
         ("T", (Segment(1, 3, checked=True),)),
         ("C", (Segment(2, 4, checked=True),)),
@@ -162,6 +163,7 @@ def test_a_dropped_annotation_can_be_compared_or_imported(opened, choose, qtbot,
     qtbot.waitUntil(lambda: "annotation" in opened.notices.texts)
     dialog = choose(lambda: click(qtbot, opened.notices, "Import into this session"))
     click(qtbot, dialog, "Import")
+    qtbot.waitUntil(lambda: opened.tasks.idle)
     assert [each.name for each in opened.workspace.annotation.speakers] == ["<b>C", "T"]
 
 
@@ -185,6 +187,7 @@ def test_the_unit_is_asked_for_once_in_a_folder(opened, choose, qtbot, tmp_path,
     for name in ("a.csv", "b.csv"):
         (tmp_path / name).write_text("speaker,start,end\nT,1000,3000\nC,4000,6500\n")
         click(qtbot, choose(trigger, tmp_path / name), "Import")
+        qtbot.waitUntil(lambda: opened.tasks.idle)
         assert opened.workspace.annotation.speakers[1].spans.tolist() == [[4, 6.5]]
     assert asked.call_count == 1
 

@@ -7,11 +7,12 @@ import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
-from annotator.formats.session_file import read_session, write_session
+from annotator.formats.session_file import read_session
 from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.session import Session
-from annotator.storage.identity import describe
+from annotator.storage.identity import identify
 from annotator.storage.paths import user_data_folder
+from tests.sessions import write_session
 
 
 @pytest.fixture
@@ -21,7 +22,7 @@ def stored(dialogue, tmp_path):
     recording = dialogue.rename(tmp_path / "clinic" / dialogue.name)
     tier = Tier("Client", segments=(Segment(1, 3), Segment(7, 9), Segment(13, 16)))
     path = recording.with_name("visit.session.json")
-    write_session(Session(files=(describe(recording),), annotation=Annotation(20, (tier,))), path)
+    write_session(Session(files=(identify(recording),), annotation=Annotation(20, (tier,))), path)
     return path
 
 

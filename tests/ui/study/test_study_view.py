@@ -6,13 +6,15 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
-from annotator.formats.session_file import session_path, write_session
+from annotator.formats.session_file import read_session, session_path
 from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.session import Diarization, Session
-from annotator.storage.identity import describe
+from annotator.storage.identity import identify
 from annotator.ui import preferences
 from annotator.ui.plots.settings_dialog import SettingsDialog
+from annotator.ui.review.naming import NamingDialog
 from annotator.ui.study.panel import RUN, STOP, StudyPanel
+from tests.sessions import write_session
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -22,7 +24,7 @@ def save(recording, confidence, checked):
     found = Annotation(20.0, (Tier("Speaker 1", segments=segments),))
     segments = tuple(replace(each, checked=at < checked) for at, each in enumerate(segments))
     session = Session(
-        files=(describe(recording),),
+        files=(identify(recording),),
         annotation=found.with_tier(0, Tier("Speaker 1", segments=segments)),
         diarization=Diarization(found, "0"),
     )
@@ -149,3 +151,27 @@ def test_the_studys_settings_and_manifest_can_be_changed(
     assert "not up to date" not in open_study().counts.text()
     with (out / "study.speakers.csv").open(encoding="utf-8-sig") as file:
         assert {(row["analysed_s"], row["dyad"]) for row in csv.DictReader(file)} == {("10.0", "")}
+
+
+def test_one_click_for_each_recording_says_who_is_who(window, folder, open_study, qtbot):
+    for name in "ab":
+        path = shutil.copy(folder / "new.wav", folder / f"{name}.wav")
+        tiers = tuple(Tier(f"Speaker {n}", segments=(Segment(n, n + 1, "", 1),)) for n in (1, 2))
+        found = Annotation(20.0, tiers)
+        session = Session(
+            files=(identify(path),), annotation=found, diarization=Diarization(found, "")
+        )
+        write_session(session, session_path(folder, name))
+    panel = open_study()
+    assert panel.naming_button.text() == "Who Is This? (2)"
+    qtbot.mouseClick(panel.naming_button, LEFT)
+    for role in "Client", "Therapist":
+        qtbot.waitUntil(lambda: any(d.isVisible() for d in window.findChildren(NamingDialog)))
+        dialog = next(d for d in window.findChildren(NamingDialog) if d.isVisible())
+        qtbot.mouseClick(
+            next(b for b in dialog.findChildren(QPushButton) if b.text() == role), LEFT
+        )
+    qtbot.waitUntil(lambda: not panel.naming_button.isVisible())
+    window.close_recording()
+    firsts = [read_session(session_path(folder, n)).annotation.speakers[0] for n in "ab"]
+    assert [(t.name, t.is_identified) for t in firsts] == [("Client", True), ("Therapist", True)]
