@@ -9,7 +9,6 @@ small shift in time, coarse marking of whole turns, a partner who was not annota
 has no pauses to find.
 """
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -42,15 +41,15 @@ AROUND_S = 2.0
 SHIFT_FRAMES = 80
 """Pauses are also ranked up to this many frames, 1.6 s, earlier and later."""
 
-FEWEST_PAUSES, FIRST_PAUSES, MOST_PAUSES = 10, 16, 64
+FEWEST_PAUSES, FIRST_PAUSES, MOST_PAUSES = 10, 16, 48
 """More than the first pauses are read only if those leave a doubt."""
 SPEECH_PIECES = 50
 FITTING_RANK = 0.25
 """The highest mean rank that is usual for a person's rough labels."""
-RANK_SD = 12**-0.5
-"""That of a rank which is equally likely anywhere from 0 to 1."""
 DOUBTING_Z, REFUSING_Z = 1.0, 2.5
 """By how many standard errors the mean rank must exceed `FITTING_RANK`."""
+CHANCE_RANK, BEYOND_CHANCE_Z = 0.5, -3.0
+"""A mean rank that is this many standard errors from chance shows some fit, however rough."""
 LEAST_DEPTH_DB = 6.0
 """A sound whose level usually varies less than this around a pause shows no pauses at all."""
 
@@ -82,21 +81,29 @@ def require_fitting(
     pauses = [*in_turns, *others][:MOST_PAUSES]
     if len(pauses) < FEWEST_PAUSES:
         return []
-    if _rank(pauses[:FIRST_PAUSES], run).excess_z[SHIFT_FRAMES] < 0:
+    stretches = _stretches_db(pauses[:FIRST_PAUSES], run)
+    if _excess_z(_ranks(stretches), FITTING_RANK)[SHIFT_FRAMES] < 0:
         return []
-    ranked = _rank(pauses, run)
-    if ranked.excess_z[SHIFT_FRAMES] < DOUBTING_Z:
+    stretches += _stretches_db(pauses[FIRST_PAUSES:], run)
+    ranks = _ranks(stretches)
+    excess_z = _excess_z(ranks, FITTING_RANK)
+    if excess_z[SHIFT_FRAMES] < DOUBTING_Z:
         return []
-    if ranked.excess_z.min() < -DOUBTING_Z:
-        shift_s = (ranked.excess_z.argmin() - SHIFT_FRAMES) * LEVEL_STEP_S
+    if excess_z.min() < -DOUBTING_Z:
+        shift_s = (excess_z.argmin() - SHIFT_FRAMES) * LEVEL_STEP_S
         return [
             f"The annotation seems to be about {abs(shift_s):.1f} s "
             f"{'early' if shift_s > 0 else 'late'}: its pauses fit the recording only when moved. "
             "If so, what is made from it is wrong."
         ]
-    several = sum(bool(tier.segments) for tier in annotation.speakers) > 1
-    refusable = several and not _was_diarized_from(session, recording)
-    if refusable and ranked.first(len(in_turns)).plainly_misfit:
+    if (
+        sum(bool(tier.segments) for tier in annotation.speakers) > 1
+        and not _was_diarized_from(session, recording)
+        and len(in_turns) >= FEWEST_PAUSES
+        and np.median([np.ptp(each, axis=0).max() for each in stretches]) >= LEAST_DEPTH_DB
+        and _excess_z(ranks[: len(in_turns)], FITTING_RANK).min() > REFUSING_Z
+        and _excess_z(ranks, CHANCE_RANK).min() > BEYOND_CHANCE_Z
+    ):
         raise AnnotatorError(
             "The annotation does not fit this recording: its pauses do not fall where the "
             "recording is quiet. It belongs to another recording, or its times are counted from "
@@ -146,43 +153,34 @@ def _short_pauses(
     return in_turns, others
 
 
-@dataclass(frozen=True)
-class _RankedPauses:
-    ranks: Numbers
-    """Shaped (pauses, shifts, channels), with no shift at `SHIFT_FRAMES`."""
-    depths_db: Numbers
-    """How far the quietest stretch around each pause lies below the loudest."""
+def _stretches_db(pauses: list[Span], run: Runner) -> list[Numbers]:
+    """Return for each pause the mean level of every equally long stretch around it.
 
-    def first(self, count: int) -> "_RankedPauses":
-        return _RankedPauses(self.ranks[:count], self.depths_db[:count])
-
-    @property
-    def excess_z(self) -> Numbers:
-        """For each shift, the best channel's mean rank above `FITTING_RANK`, in standard errors."""
-        excess = self.ranks.mean(axis=0).min(axis=1) - FITTING_RANK
-        return excess / RANK_SD * np.sqrt(len(self.ranks))
-
-    @property
-    def plainly_misfit(self) -> bool:
-        """Whether the sound has pauses, and these are not among them at any shift."""
-        return bool(
-            len(self.ranks) >= FEWEST_PAUSES
-            and np.median(self.depths_db) >= LEAST_DEPTH_DB
-            and self.excess_z.min() > REFUSING_Z
-        )
-
-
-def _rank(pauses: list[Span], run: Runner) -> _RankedPauses:
-    """Rank each pause's level among the equally long stretches around it."""
+    Each result is shaped (stretches, channels), and has the pause itself in the middle.
+    """
     middles_s = [(start_s + end_s) / 2 for start_s, end_s in pauses]
     tasks = [LevelsTask((middle_s - AROUND_S, middle_s + AROUND_S)) for middle_s in middles_s]
-    ranks, depths_db = [], []
-    for (start_s, end_s), levels_db in zip(pauses, run(tasks, silent), strict=True):
-        frames = int(min(end_s - start_s, MIDDLE_S) / LEVEL_STEP_S)
-        stretches_db = sliding_window_view(levels_db, frames, axis=0).mean(axis=2)
-        middle = len(stretches_db) // 2
-        shifted_db = stretches_db[middle - SHIFT_FRAMES : middle + SHIFT_FRAMES + 1, None]
+    lengths = [int(min(end_s - start_s, MIDDLE_S) / LEVEL_STEP_S) for start_s, end_s in pauses]
+    return [
+        sliding_window_view(levels_db, length, axis=0).mean(axis=2)
+        for levels_db, length in zip(run(tasks, silent), lengths, strict=True)
+    ]
+
+
+def _ranks(stretches: list[Numbers]) -> Numbers:
+    """Rank each pause at each shift, as (pauses, shifts, channels). `SHIFT_FRAMES` is no shift."""
+    ranks = []
+    for around_db in stretches:
+        middle = len(around_db) // 2
+        shifted_db = around_db[middle - SHIFT_FRAMES : middle + SHIFT_FRAMES + 1, None]
         # Equal levels, as in digital silence, share a rank.
-        ranks.append((1 + np.sign(shifted_db - stretches_db).mean(axis=1)) / 2)
-        depths_db.append(np.ptp(stretches_db, axis=0).max())
-    return _RankedPauses(np.array(ranks), np.array(depths_db))
+        ranks.append((1 + np.sign(shifted_db - around_db).mean(axis=1)) / 2)
+    return np.array(ranks)
+
+
+def _excess_z(ranks: Numbers, expected: float) -> Numbers:
+    """Return for each shift how far the best channel's mean rank lies above the expected one.
+
+    The unit is the standard error of ranks that are equally likely anywhere from 0 to 1.
+    """
+    return (ranks.mean(axis=0).min(axis=1) - expected) * np.sqrt(12 * len(ranks))

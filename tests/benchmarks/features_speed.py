@@ -51,7 +51,7 @@ def timed(name, *arguments):
 
 
 def edited(annotation, chance):
-    """With one segment deleted, or one of its ends moved."""
+    """Return the annotation with one segment deleted, or one of its ends moved."""
     index = chance.randrange(len(annotation.tiers))
     segments = list(annotation.tiers[index].segments)
     at = chance.randrange(len(segments))
@@ -63,7 +63,7 @@ def edited(annotation, chance):
 
 
 def exports_after_edits(recording_path, annotation_path, out):
-    """In the window, timing also the longest wait of its event loop."""
+    """Time exports from the window, and the longest wait of its event loop."""
     from unittest.mock import patch
 
     from PySide6.QtWidgets import QApplication

@@ -23,6 +23,7 @@ from annotator.measures.pipeline import measure
 from annotator.measures.tables import numbers
 from annotator.measures.voice.analyser import Analyser
 from annotator.model.annotation import Annotation, Segment, Tier
+from annotator.model.exclusion import redact
 from annotator.workflow.opening import open_checked
 
 COUPLING = 0.8
@@ -63,7 +64,9 @@ def planted(args, analyser):
             with tempfile.TemporaryDirectory() as folder:
                 soundfile.write(path := Path(folder, "scene.wav"), mix.T, scenes.RATE)
                 recording = open_checked([path])[0]
-                dyads = measure(recording, Annotation(seconds, tiers), analyser=analyser)["dyads"]
+                dyads = measure(recording, redact(Annotation(seconds, tiers)), analyser=analyser)[
+                    "dyads"
+                ]
             found = (
                 "{} r {:.2f} (shuffled {:+.2f}, p {:.3f})".format(
                     each, *(dyads[f"{each}_synchrony{end}"][0] for end in ("", "_shuffled", "_p"))
@@ -75,7 +78,7 @@ def planted(args, analyser):
 
 def independent(args, analyser):
     found = [
-        measure(open_checked([wav])[0], read_annotation(rttm), analyser=analyser)["dyads"]
+        measure(open_checked([wav])[0], redact(read_annotation(rttm)), analyser=analyser)["dyads"]
         for rttm in sorted(args.folder.glob("*.rttm"))
         if (wav := rttm.with_suffix(".wav")).exists()
     ]

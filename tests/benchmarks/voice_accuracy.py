@@ -20,11 +20,12 @@ from annotator.measures.pipeline import measure
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import numbers
 from annotator.measures.voice.analyser import Analyser
+from annotator.model.exclusion import redact
 from annotator.workflow.opening import open_checked
 
 
 def clean_measures(image, channel, spans, own):
-    """Median pitch, mean intensity and HF500 in the image, shaped (spans, 3)."""
+    """Return the median pitch, mean intensity and HF500 in the image, shaped (spans, 3)."""
     samples, rate_hz = soundfile.read(image)
     parts = (samples[round(a * rate_hz) : round(b * rate_hz), channel - 1] for a, b in spans)
     sounds = [parselmouth.Sound(part, rate_hz) for part in parts]
@@ -62,7 +63,7 @@ def score(rttm, analyser):
     facts, clean = {}, None
     for way, separate in ("separated", True), ("left out", False):
         settings = MeasureSettings(separate_overlaps=separate)
-        tables = measure(recording, annotation, settings=settings, analyser=analyser)
+        tables = measure(recording, redact(annotation), settings=settings, analyser=analyser)
         segments, speakers = tables["segments"], tables["speakers"]
         spans = np.c_[segments["start_s"], segments["end_s"]]
         who = np.array([speakers["speaker"].index(name) for name in segments["speaker"]])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from annotator.measures.tables import Numbers, ratio, totals
-from annotator.measures.voice.frames import AMPLE_S, LEAST_MEASURED_FRACTION, PIECE_FIELDS
+from annotator.measures.voice.frames import AMPLE_S, LEAST_MEASURED_FRACTION, PIECE_FIELDS, RATE_HZ
 from annotator.measures.voice.tracks import VoiceFrames
 from annotator.model.spans import Indices
 
@@ -33,19 +33,20 @@ class Summariser:
 
     def brief(self, rows: Indices, count: int) -> pd.DataFrame:
         """Return the measures that hold for any stretch of time, however short."""
-        return _brief(self._voiced_by_row(rows, count))
+        return _brief(by_row(self._voiced, self._voiced_rows(rows), count))
 
     def full(self, rows: Indices, speech_s: Numbers) -> pd.DataFrame:
         """Return every measure, for rows that hold `speech_s` of speech."""
         frames, count = self._frames, len(speech_s)
-        voiced = self._voiced_by_row(rows, count)
+        voiced_rows = self._voiced_rows(rows)
+        voiced = by_row(self._voiced, voiced_rows, count)
         measured_s, sounding_s, clear_s = (
             totals(self._duration_s * counted, rows, count)
             for counted in (True, frames["sounding"], ~frames["separated"])
         )
         sizes = np.bincount(rows + 1, minlength=count + 1)[1:]
         syllables = np.where(voiced.size() > 0, totals(frames["nucleus"], rows, count), np.nan)
-        low_hz, high_hz = voiced["f0_hz"].quantile([0.05, 0.95]).to_numpy().reshape(-1, 2).T
+        low_hz, high_hz = _f0_extremes(self._voiced["f0_hz"].to_numpy(), voiced_rows, count)
         mean_db = 10 * _log(ratio(totals(self._power, rows, count), sizes)) / np.log(10)
         brief, quality = _brief(voiced), voiced[list(PIECE_FIELDS)].mean()
         quality.loc[clear_s < np.minimum(LEAST_CLEAR_FRACTION * speech_s, AMPLE_S)] = np.nan
@@ -71,11 +72,11 @@ class Summariser:
         summary.insert(1, "separated_fraction", ratio(measured_s - clear_s, speech_s))
         return summary
 
-    def _voiced_by_row(self, rows: Indices, count: int) -> pd.api.typing.DataFrameGroupBy:
-        """Group the voiced frames. A row with too few of them is left empty."""
+    def _voiced_rows(self, rows: Indices) -> Indices:
+        """Return the rows of the voiced frames, with -1 where a row has too few of them."""
         rows = rows[self._is_voiced]
         enough = np.bincount(rows + 1)[rows + 1] >= FEWEST_VOICED_FRAMES
-        return by_row(self._voiced, np.where(enough, rows, -1), count)
+        return np.where(enough, rows, -1)
 
 
 def by_row(values: pd.DataFrame, rows: Indices, count: int) -> pd.api.typing.DataFrameGroupBy:
@@ -91,6 +92,21 @@ def _brief(voiced: pd.api.typing.DataFrameGroupBy) -> pd.DataFrame:
             "hf500": _log(ratio(voiced["high"].sum(), voiced["low"].sum())),
         }
     )
+
+
+def _f0_extremes(f0_hz: Numbers, rows: Indices, count: int) -> Numbers:
+    """Return each row's 5th and 95th percentile, interpolated linearly, shaped (2, count).
+
+    The quantiles of pandas are the same but for a rare last decimal, which would alter the files.
+    """
+    f0_hz, rows = f0_hz[rows >= 0], rows[rows >= 0]
+    if not len(rows):
+        return np.full((2, count), np.nan)
+    # Lifting each row above the last turns a slow two-key sort into a quick plain one.
+    ordered = np.sort(f0_hz + rows * RATE_HZ) % RATE_HZ
+    sizes = np.bincount(rows, minlength=count)
+    places = np.cumsum(sizes) - sizes + np.outer([0.05, 0.95], sizes - 1)
+    return np.where(sizes > 0, np.interp(places, np.arange(len(ordered)), ordered), np.nan)
 
 
 def _log(values: Numbers) -> Numbers:
