@@ -86,8 +86,9 @@ def main() -> None:
         others = [
             other
             for path, other in annotations.items()
-            # Scenes of one seed may share their script.
+            # Scenes of one seed may share their script, and so may two renderings of one call.
             if path.stem.rpartition("-")[2] != rttm.stem.rpartition("-")[2]
+            and other.end_s != annotation.end_s
             and abs(other.end_s / recording.duration_s - 1) < 0.25
         ]
         kind = f"wrong, about {max(round(recording.duration_s / 60), 1)} min"

@@ -32,7 +32,7 @@ PLANTED = ("f0", "intensity", "arousal")
 
 
 def following(therapy):
-    """The same script, with an excitement that passes from each turn to the next."""
+    """Return the same script, with an excitement that passes from each turn to the next."""
 
     def script(scene, voices, seconds, rng):
         events, holder, excitement = [], None, 0.0

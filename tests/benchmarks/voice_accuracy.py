@@ -57,7 +57,7 @@ def hf500(sound, times_s):
 
 
 def score(rttm, analyser):
-    """For each way of treating overlaps, an array of the facts about each segment."""
+    """Return an array of the facts about each segment, for each way of treating overlaps."""
     audio = sorted(rttm.parent.glob(f"{rttm.stem}_?.wav")) or [rttm.with_suffix(".wav")]
     recording, annotation = open_checked(audio)[0], read_annotation(rttm)
     facts, clean = {}, None
