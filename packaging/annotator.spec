@@ -6,7 +6,7 @@ from PyInstaller.utils.hooks import collect_submodules
 
 sys.path.insert(0, SPECPATH)
 from build import ICON, NOTICES
-from contents import ROOT, excluded_modules, without_orphans, without_unused_qt
+from contents import HIDDEN_IMPORTS, ROOT, excluded_modules, without_orphans, without_unused_qt
 from notices import notices
 
 from annotator.version import VERSION
@@ -15,7 +15,7 @@ analysis = Analysis(
     [str(ROOT / "annotator" / "__main__.py")],
     pathex=[str(ROOT)],
     datas=[(str(ROOT / "resources"), "annotator/resources")],
-    hiddenimports=collect_submodules("annotator"),  # commands are imported by name
+    hiddenimports=[*collect_submodules("annotator"), *HIDDEN_IMPORTS],  # commands are imported by name
     excludes=excluded_modules(),
 )
 binaries = without_orphans(without_unused_qt(analysis.binaries))

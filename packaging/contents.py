@@ -9,8 +9,13 @@ from packaging.requirements import Requirement
 from PyInstaller.depend.bindepend import get_imports
 
 ROOT = Path(__file__).resolve().parents[1]
-QT_MODULES = {"QtCore", "QtGui", "QtWidgets", "QtMultimedia", "QtNetwork"}
-"""QtMultimedia imports QtNetwork."""
+HIDDEN_IMPORTS = ["PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets"]
+"""pyqtgraph imports these by name as it loads, though we draw without OpenGL."""
+QT_MODULES = {
+    *("QtCore", "QtGui", "QtWidgets", "QtMultimedia"),
+    "QtNetwork",  # for QtMultimedia
+    *("QtOpenGL", "QtOpenGLWidgets", "QtSvg"),  # for pyqtgraph
+}
 UNUSED_QT_FILES = re.compile(
     r"""
     Qt6?(Quick|Qml|Pdf|VirtualKeyboard|EglFS|EglFs|FFmpegStub)
@@ -30,7 +35,7 @@ Files = list[tuple[str, str, str]]
 
 
 def required() -> list[metadata.Distribution]:
-    """The installed distributions that annotator needs, directly or not."""
+    """Return the installed distributions that annotator needs, directly or not."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     waiting, found = list(project["dependencies"]), {}
     while waiting:
@@ -44,7 +49,10 @@ def required() -> list[metadata.Distribution]:
 
 
 def excluded_modules() -> list[str]:
-    """Libraries import whatever else is installed, which would make the app depend on chance."""
+    """List the modules to leave out of the app.
+
+    Libraries import whatever else is installed, which would make the app depend on chance.
+    """
     import PySide6
 
     wanted = {"annotator", *(distribution.name for distribution in required())}
@@ -57,7 +65,7 @@ def excluded_modules() -> list[str]:
 
 
 def without_unused_qt(files: Files) -> Files:
-    """Also without the links to them."""
+    """Leave out Qt's unused files, and the links to them."""
 
     def unused(name: str) -> bool:
         return "PySide6" in name and bool(UNUSED_QT_FILES.search(Path(name).as_posix()))
@@ -70,12 +78,12 @@ def without_unused_qt(files: Files) -> Files:
 
 
 def from_linux(source: str) -> bool:
-    """Whether this is one of the system's own libraries, and not Python's."""
+    """Tell whether this is one of the system's own libraries, and not Python's."""
     return bool(re.fullmatch(r"(/usr)?/lib(64|/[\w-]+-gnu\w*)/(?!.*python).*", source))
 
 
 def without_orphans(binaries: Files) -> Files:
-    """Without the system libraries, such as GTK, that only Qt's unused files needed."""
+    """Leave out the system libraries, such as GTK, that only Qt's unused files needed."""
     if not any(from_linux(source) for _, source, _ in binaries):
         return binaries
     own = [source for _, source, kind in binaries if kind != "SYMLINK" and not from_linux(source)]

@@ -29,7 +29,7 @@ LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
 
 
 def notices(binaries: Iterable[str]) -> str:
-    """`binaries` are the paths that the app's compiled libraries were copied from."""
+    """Return the notices' text. `binaries` are where the app's compiled libraries came from."""
     sections = [PREFACE, _python(), *map(_package, required()), *_system_packages(binaries)]
     return f"\n\n{'=' * 79}\n".join(sections)
 
@@ -48,7 +48,8 @@ def _package(package: Distribution) -> str:
     files = (
         file
         for file in package.files or []
-        if LICENCE_FILE.search(file.name) and file.suffix not in (".py", ".pyc")
+        if (LICENCE_FILE.search(file.name) or "licenses" in file.parts)
+        and file.suffix not in (".py", ".pyc")
     )
     heading = [f"{package.name} {package.version}", f"Licence: {licence.splitlines()[0]}", *links]
     texts = dict.fromkeys(_text(Path(file.locate())) for file in files)
@@ -56,7 +57,7 @@ def _package(package: Distribution) -> str:
 
 
 def _system_packages(binaries: Iterable[str]) -> list[str]:
-    """The libraries that a build on Debian or Ubuntu takes from the system."""
+    """Return the notices of the libraries that a build on Debian or Ubuntu takes from it."""
     patterns = [f"*/{Path(path).name}" for path in binaries if from_linux(path)]
     if not patterns or not shutil.which("dpkg"):
         return []

@@ -8,6 +8,7 @@ import sys
 import sysconfig
 
 OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
+NEWEST_PYTHON_ON_INTEL_MACS = (3, 13)  # ONNX Runtime 1.23 was the last with a build for them
 OLDEST_MACOS = (14,)
 OLDEST_GLIBC = (2, 34)
 COMPILE = "ANNOTATOR_COMPILE"
@@ -16,7 +17,7 @@ COMPILE = "ANNOTATOR_COMPILE"
 def lacking(
     python: tuple[int, ...], tag: str, system_version: tuple[int, ...], standard: bool = True
 ) -> str:
-    """Why annotator cannot be installed from wheels, or an empty string if it can.
+    """Say why annotator cannot be installed from wheels, or return "" if it can.
 
     `tag` is Python's own platform, such as win-amd64. `system_version` is that of macOS or of
     glibc. A `standard` Python is CPython with its global interpreter lock.
@@ -28,6 +29,8 @@ def lacking(
         return f"Praat (parselmouth) has no build for Python {this}. Use {oldest} to {newest}."
     if not standard:
         return "Qt (PySide6) has no build for this kind of Python. Use the standard CPython."
+    if tag.startswith("macosx") and tag.endswith("x86_64") and python > NEWEST_PYTHON_ON_INTEL_MACS:
+        return f"ONNX Runtime has no build for Python {this} on an Intel Mac. Use Python 3.13."
     if tag.startswith("macosx"):
         return "" if system_version >= OLDEST_MACOS else "Qt (PySide6) needs macOS 14 or later."
     if tag == "win-arm64":
@@ -49,11 +52,11 @@ def may_compile() -> bool:
 
 
 def require_wheels() -> None:
-    """Exit, with the reason, on a system that lacks one."""
+    """Exit, with the reason, on a system that lacks a wheel."""
     version = platform.mac_ver()[0] or platform.libc_ver()[1]
     reason = lacking(
         sys.version_info[:2],
-        sysconfig.get_platform(),
+        sysconfig.get_platform().replace("universal2", platform.machine()),
         tuple(int(part) for part in version.split(".") if part.isdecimal()),
         sys.implementation.name == "cpython" and not sysconfig.get_config_var("Py_GIL_DISABLED"),
     )

@@ -10,19 +10,23 @@ from scipy import signal
 from annotator.agreement.comparison import compare
 from annotator.audio.recording import open_recording
 from annotator.bundled import resource
+from annotator.diarization.diarizer import detect
 from annotator.formats.annotations import read_annotation
 from annotator.model.annotation import Annotation, Segment, Tier
 from annotator.model.settings import DiarizationSettings
 from annotator.model.spans import covered_s
 from annotator.workflow.diarize import automatic_session
+from annotator.workflow.opening import new_session
 
 RATE = 16_000
 DEMO = resource("demo/synthetic-demo.flac")
+PAIR = [[0, 6], [6, 0]]
+RING = [[0, 3, 6, 3], [6, 3, 0, 3], [3, 0, 3, 6], [3, 6, 3, 0]]
 
 
 @cache
 def demo():
-    """Its samples, shaped (channels, samples), and its true annotation."""
+    """Return the demo's samples, shaped (channels, samples), and its true annotation."""
     samples, rate = soundfile.read(DEMO, dtype="float32")
     truth = read_annotation(resource("demo/synthetic-demo-truth.TextGrid"))
     return soxr.resample(samples, rate, RATE).T, truth
@@ -35,12 +39,16 @@ def utterances(voice):
     return [samples[voice, round(start * RATE) : round(end * RATE)] for start, end in clear]
 
 
-def talk(lags, turns, *, seed=0):
-    """Person i reaches the microphones `lags[i]` samples late. `turns` says who speaks next."""
+def talk(lags, turns, *, gains=1, seed=0):
+    """Return the samples and the true annotation of people who speak in the order of `turns`.
+
+    Person i reaches the microphones `lags[i]` samples late, and scaled by `gains[i]`.
+    """
     rng = np.random.default_rng(seed)
     responses = rng.standard_normal((*np.shape(lags), 3000)) * np.exp(-np.arange(3000) / 600) * 0.03
     responses[..., :100] = 0
     np.put_along_axis(responses, np.array(lags)[..., None], 1, axis=2)
+    responses *= np.broadcast_to(gains, np.shape(lags))[..., None]
     pieces, tiers = [np.zeros((responses.shape[1], RATE))], [[] for _ in lags]
     for who in turns:
         choices = utterances(who % 2)
@@ -62,6 +70,11 @@ def recorded(samples, folder):
 
 def diarized(recording, **settings):
     return automatic_session(recording, DiarizationSettings(**settings))
+
+
+def detected(recording, *, force_count=True, **settings):
+    session = new_session(recording, settings=DiarizationSettings(**settings))
+    return detect(recording, session, force_count=force_count)
 
 
 def error(truth, session):

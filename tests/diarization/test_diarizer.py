@@ -9,10 +9,7 @@ from annotator.model.annotation import Kind
 from annotator.model.settings import Counting, Files, Method
 from annotator.model.spans import contains, intersect, total_s, union
 from annotator.workflow.opening import new_session, open_checked
-from tests.diarization.talks import DEMO, RATE, demo, diarized, error, recorded, talk
-
-PAIR = [[0, 6], [6, 0]]
-RING = [[0, 3, 6, 3], [6, 3, 0, 3], [3, 0, 3, 6], [3, 6, 3, 0]]
+from tests.diarization.talks import DEMO, PAIR, RATE, RING, demo, diarized, error, recorded, talk
 
 
 @pytest.mark.parametrize("method", Method)

@@ -64,7 +64,7 @@ def _are_two_transmitters(delays: Delays) -> bool:
     return (
         np.abs(np.diff(delays.samples)).max(initial=0) >= WIRELESS_JUMP
         and delays.gap >= WIRELESS_GAP
-        and delays.nearer_louder_db > WIRELESS_CONTRAST_DB
+        and delays.nearer_louder_db > 0
     )
 
 
