@@ -22,8 +22,8 @@ from annotator.model.session import Session
 from annotator.model.settings import Counting, DiarizationSettings, Files, Method
 from annotator.progress import Progress, silent
 from annotator.study.discovery import find_study
+from annotator.study.entries import StudySettings
 from annotator.study.run import run_study
-from annotator.study.settings import StudySettings
 from annotator.workflow import convert as conversion
 from annotator.workflow.diarize import automatic_session, diarize_to_folder
 from annotator.workflow.features import measure_files

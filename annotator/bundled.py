@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 def resource(name: str) -> Path:
-    """A file of `resources/`, which is inside the package once built and beside it in a clone."""
+    """Return a file of `resources/`, which is inside the built package and beside it in a clone."""
     package = Path(__file__).parent
     built = package / "resources"
     return (built if built.is_dir() else package.parent / "resources") / name

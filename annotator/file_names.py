@@ -16,7 +16,7 @@ class FileState(NamedTuple):
 
     @classmethod
     def of(cls, path: Path) -> Self:
-        """A missing file has a state too."""
+        """Return the state of a file. A missing file has one too."""
         try:
             status = path.stat()
         except OSError:

@@ -7,9 +7,9 @@ Progress = Callable[[float, str], None]
 
 
 def silent(fraction: float, step: str) -> None:
-    """The progress of a job that nobody watches."""
+    """Ignore the progress of a job that nobody watches."""
 
 
 def part(progress: Progress, start: float, end: float) -> Progress:
-    """The progress of a step that fills `start` to `end` of the whole job."""
+    """Return the progress of a step that fills `start` to `end` of the whole job."""
     return lambda fraction, step: progress(start + fraction * (end - start), step)

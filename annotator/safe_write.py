@@ -12,7 +12,7 @@ import shutil
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
@@ -108,6 +108,11 @@ def replacing() -> Iterator[FileSet]:
         _delete(*filter(None, files._partials.values()))
 
 
+def in_set(files: FileSet | None) -> AbstractContextManager[FileSet]:
+    """Give the caller's set of files, or else a new one that is put in place on leaving."""
+    return replacing() if files is None else nullcontext(files)
+
+
 def write_bytes(path: Path, content: bytes) -> None:
     with replacing() as files:
         files.write_bytes(path, content)
@@ -153,10 +158,3 @@ def _delete(*paths: Path) -> None:
     for path in paths:
         with suppress(OSError):
             path.unlink()
-
-
-@contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a hidden path to write to. It replaces `path` if the block succeeds."""
-    with replacing() as files:
-        yield files.stage(path)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from annotator.agreement import coverage
 from annotator.agreement.metrics import Agreement, score
 from annotator.errors import AnnotatorError
 from annotator.model import spans
@@ -53,9 +52,9 @@ class Comparison:
 def compare(reference: Annotation, other: Annotation, scoring: Scoring | None = None) -> Comparison:
     """Score `other` against `reference`, leaving out what either of them excludes."""
     scoring = scoring or Scoring()
-    chosen = coverage.whole(reference, other)
+    chosen = whole(reference, other)
     if scoring.annotated_only:
-        chosen = coverage.annotated_by_both(reference, other)
+        chosen = annotated_by_both(reference, other)
     if scoring.ranges:
         chosen = spans.intersect(chosen, spans.union(scoring.ranges))
     excluded = spans.union(reference.time_of(Kind.EXCLUDED), other.time_of(Kind.EXCLUDED))
@@ -67,9 +66,9 @@ def compare(reference: Annotation, other: Annotation, scoring: Scoring | None = 
 
     sides = {"reference": (reference, other), "other annotation": (other, reference)}
     partial = [
-        f"The {side} seems to cover only {describe(coverage.annotated(annotation))}."
+        f"The {side} seems to cover only {describe(annotated(annotation))}."
         for side, (annotation, counterpart) in sides.items()
-        if coverage.looks_partial(annotation, counterpart, scored)
+        if looks_partial(annotation, counterpart, scored)
     ]
     notes = _about_speakers(agreement)
     if excluded_s := spans.total_s(chosen) - spans.total_s(scored):
@@ -100,3 +99,41 @@ def _about_speakers(agreement: Agreement) -> list[str]:
         and speaker.other
         and speaker.other.casefold() in known - {speaker.reference.casefold()}
     ]
+
+
+LONGEST_SILENCE_S = 120.0
+"""A longer stretch without any speech lies between two annotated excerpts."""
+_NOTICEABLE_S = 10.0
+_NOTICEABLE_SHARE = 0.05
+
+
+def whole(reference: Annotation, other: Annotation) -> Spans:
+    """Return the time axis that holds both annotations."""
+    return spans.union([(min(reference.start_s, other.start_s), max(reference.end_s, other.end_s))])
+
+
+def annotated(annotation: Annotation) -> Spans:
+    """Return the time from the first speech to the last, in each annotated excerpt."""
+    return spans.union(annotation.time_of(Kind.SPEAKER), bridge_s=LONGEST_SILENCE_S)
+
+
+def looks_partial(annotation: Annotation, counterpart: Annotation, scored: Spans) -> bool:
+    """Return whether the counterpart has much scored speech outside what the annotation covers."""
+    speech = spans.intersect(counterpart.time_of(Kind.SPEAKER), scored)
+    covered = annotated(annotation)
+    outside_s = spans.total_s(spans.subtract(speech, covered))
+    noticeable_s = max(_NOTICEABLE_S, _NOTICEABLE_SHARE * spans.total_s(speech))
+    return len(covered) > 0 and outside_s >= noticeable_s
+
+
+def annotated_by_both(reference: Annotation, other: Annotation) -> Spans:
+    """Return the time that a partial annotation covers, or both if both are, or the reference.
+
+    An automatic result that missed the first few words is not excused for it.
+    """
+    everything = whole(reference, other)
+    if not looks_partial(other, reference, everything):
+        return annotated(reference)
+    if not looks_partial(reference, other, everything):
+        return annotated(other)
+    return spans.intersect(annotated(reference), annotated(other))

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from annotator.agreement import coverage
-from annotator.agreement.overlay import Overlay
+from annotator.agreement.overlay import match_speakers
 from annotator.model import spans
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
 from annotator.model.edits import lanes, segments, splicing
@@ -23,7 +22,7 @@ def adopt(annotation: Annotation, side: Annotation, span: Span) -> Annotation:
     the timed words that lie in it, so no text is ever copied onto several pieces.
     """
     side = redact(side)
-    for ours, theirs in Overlay.of(annotation, side, coverage.whole(annotation, side)).pairs:
+    for ours, theirs in match_speakers(annotation, side):
         source = Tier("") if theirs is None else side.speakers[theirs]
         if ours is None:
             if not splicing.within(source, span):

@@ -118,6 +118,12 @@ class Difference(StrEnum):
     WRONG_SPEAKER = "wrong speaker"
 
 
+def match_speakers(reference: Annotation, other: Annotation) -> list[Pair]:
+    """Match two annotations' speakers by all of their speech, as `Overlay.pairs` does."""
+    speech = spans.union(*(tier.spans for tier in (*reference.speakers, *other.speakers)))
+    return Overlay.of(reference, other, speech).pairs
+
+
 def disagreements(overlay: Overlay) -> tuple[Segment, ...]:
     """Return the disagreements in order of time, each with its `Difference` as its text."""
     lacking, extra = overlay.surplus

@@ -1,8 +1,4 @@
-"""Sound on one recorder's clock that can be read from any place: a file, or several joined.
-
-Every reader in `decode` gives a `Source`. The limits on what is opened are here too. They lie well
-above what a clinic records, and stop a damaged header from exhausting the memory.
-"""
+"""Sound on one recorder's clock that can be read from anywhere: a file, or several put together."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -17,8 +13,19 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from annotator.audio.issue import Issue
 from annotator.errors import AnnotatorError
+
+
+@dataclass(frozen=True)
+class Issue:
+    """Something that may hurt the result, and what to do about it. Both are plain sentences."""
+
+    problem: str
+    advice: str
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.advice}"
+
 
 Samples = NDArray[np.float32]
 """Audio shaped (channels, samples), full scale at 1."""

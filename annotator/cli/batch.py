@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annotator.cli import options
-from annotator.cli.measuring_options import add_measuring, measure_settings
+from annotator.cli.options import add_measuring, measure_settings
 from annotator.cli.reporting import terminal_progress, warn
 from annotator.errors import AnnotatorError
 
 if TYPE_CHECKING:
-    from annotator.study.run import Outcome
+    from annotator.study.run import StudyResult
 
 NAMING = (
     "Their speakers keep neutral names. Open the results folder in the window and press Who Is "
@@ -49,10 +49,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from annotator.study.discovery import find_study
-    from annotator.study.last_run import read_last_run
+    from annotator.study.entries import StudySettings, changes
+    from annotator.study.last_run import SUMMARY, read_last_run
     from annotator.study.run import run_study
-    from annotator.study.settings import StudySettings, changes
-    from annotator.study.summary import SUMMARY
 
     settings = StudySettings(options.diarization_settings(args), measure_settings(args))
     study = find_study(args.folder, args.out, manifest=args.manifest)
@@ -84,13 +83,13 @@ def run(args: argparse.Namespace) -> None:
         )
 
 
-def _report_warnings(outcome: Outcome) -> None:
+def _report_warnings(outcome: StudyResult) -> None:
     """Print the warnings. Each piece of advice is given once, however many recordings need it."""
     advice: dict[str, None] = {}
-    for entry, receipt in outcome.results:
-        if receipt.stamps:
-            problems = [issue.problem for issue in receipt.issues]
-            warn(f"{entry.name}: {text}" for text in [*problems, *receipt.standing.warnings])
-            advice |= dict.fromkeys(issue.advice for issue in receipt.issues)
+    for entry, record in outcome.results:
+        if record.stamps:
+            problems = [issue.problem for issue in record.issues]
+            warn(f"{entry.name}: {text}" for text in [*problems, *record.review.warnings])
+            advice |= dict.fromkeys(issue.advice for issue in record.issues)
     for text in advice:
         print(f"Advice: {text}", file=sys.stderr)

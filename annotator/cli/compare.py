@@ -20,11 +20,11 @@ from annotator.workflow.compare import (
     Reading,
     compare_as_read,
     compare_folders,
+    measuring_from,
     read_pair,
     require_replaceable,
     write_figures,
 )
-from annotator.workflow.compare_voices import measuring_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -48,7 +48,7 @@ def run(argv: list[str], open_window: Callable[[list[str]], int]) -> int:
 
 
 def _suggest(word: str) -> None:
-    """A mistyped command would otherwise be taken for a recording."""
+    """Refuse a mistyped command, which would otherwise be taken for a recording."""
     if close := get_close_matches(word.lower(), [*COMMANDS, "demo"], 1):
         raise AnnotatorError(f"There is no command or file “{word}”. Did you mean {close[0]}?")
 

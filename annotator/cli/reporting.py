@@ -9,7 +9,7 @@ from annotator.progress import Progress
 
 @contextmanager
 def terminal_progress() -> Iterator[Progress]:
-    """One line rewritten in place on a terminal, and a line per step in a pipe or file."""
+    """Show progress in one line on a terminal, and in a line per step in a pipe or file."""
     live = sys.stderr.isatty()
     shown = ""
 

@@ -17,10 +17,11 @@ from annotator.formats.tier_mapping.layout import (
     Layout,
     choose,
     layout_of,
+    recall,
+    remember,
     require_applicable,
     with_remembered,
 )
-from annotator.formats.tier_mapping.layout_file import recall, remember
 from annotator.formats.tier_mapping.mapping import Role, Use, apply_mapping, excluded_by
 from annotator.formats.tier_mapping.proposal import join_files
 from annotator.formats.times import UnknownUnit

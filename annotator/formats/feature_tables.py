@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from annotator.formats.table_files import csv_appender, in_set, workbook_bytes
+from annotator.formats.table_files import csv_appender, workbook_bytes
 from annotator.measures.methods import SESSION_KEYS, Definition, dictionary, methods
 from annotator.measures.tables import TABLE_NAMES, Table, Tables
 from annotator.measures.voice.analyser import Analyser
-from annotator.safe_write import FileSet
+from annotator.safe_write import FileSet, in_set
 
 
 def table_paths(out: Path, stem: str) -> dict[str, Path]:

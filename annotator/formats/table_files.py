@@ -4,13 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from annotator.measures.tables import Table
-from annotator.safe_write import ESCAPE, FileSet, replacing, write_bytes
+from annotator.safe_write import ESCAPE, FileSet, in_set, write_bytes
 
 _FORMULA = re.compile(r"'*\s*[=+@-]")
 _NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -20,11 +20,6 @@ Rows = Iterable[Sequence[Any]]
 
 WIDTHS = (10, 90)
 """The least and most characters in the width of a workbook's column."""
-
-
-def in_set(files: FileSet | None) -> AbstractContextManager[FileSet]:
-    """Give the caller's set of files, or else a new one that is put in place on leaving."""
-    return replacing() if files is None else nullcontext(files)
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Rows, files: FileSet | None = None) -> None:

@@ -65,7 +65,7 @@ class DiarizationSettings:
         return len(self.names) or self.speaker_count
 
     def with_speakers(self, text: str) -> Self:
-        """Takes a number, names separated by commas, or nothing to have the speakers counted.
+        """Apply a number, names separated by commas, or nothing to have the speakers counted.
 
         Without a comma, the names may be separated as in a manifest.
         """

@@ -8,17 +8,6 @@ from numpy.typing import ArrayLike, NDArray
 
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
-
-
-def clock(time_s: float, decimals: int = 0) -> str:
-    """As 4:05.25, or as 1:04:05.25 from the first hour on."""
-    whole, fraction = divmod(round(abs(time_s) * 10**decimals), 10**decimals)
-    minutes, seconds = divmod(whole, 60)
-    hours, minutes = divmod(minutes, 60)
-    text = f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
-    return ("-" if time_s < 0 else "") + text + (f".{fraction:0{decimals}}" if decimals else "")
-
-
 Span = tuple[float, float]
 Spans = NDArray[np.float64]
 
@@ -28,7 +17,7 @@ def as_spans(pairs: ArrayLike) -> Spans:
 
 
 def union(*sets: ArrayLike, bridge_s: float = 0.0) -> Spans:
-    """All the time in any of the sets, with gaps of up to `bridge_s` filled."""
+    """Return all the time in any of the sets, with gaps of up to `bridge_s` filled."""
     spans = np.concatenate([as_spans([]), *map(as_spans, sets)])
     spans = spans[spans[:, 1] > spans[:, 0]]
     if not len(spans):
@@ -40,7 +29,7 @@ def union(*sets: ArrayLike, bridge_s: float = 0.0) -> Spans:
 
 
 def intersect(a: Spans, b: Spans) -> Spans:
-    """The time in both.
+    """Return the time in both.
 
     a       [-----]   [---]
     b          [--------]
@@ -55,7 +44,7 @@ def intersect(a: Spans, b: Spans) -> Spans:
 
 
 def subtract(a: Spans, b: Spans) -> Spans:
-    """The time in `a` that is not in `b`."""
+    """Return the time in `a` that is not in `b`."""
     return intersect(a, np.r_[-np.inf, b.ravel(), np.inf].reshape(-1, 2))
 
 
@@ -64,12 +53,12 @@ def total_s(spans: Spans) -> float:
 
 
 def contains(spans: Spans, times_s: ArrayLike) -> NDArray[np.bool_]:
-    """Whether each time lies in a span; a span holds its start and not its end."""
+    """Tell whether each time lies in a span; a span holds its start and not its end."""
     return np.asarray(np.searchsorted(spans.ravel(), np.asarray(times_s), "right") % 2 == 1)
 
 
 def covered_s(spans: Spans, windows: Spans) -> NDArray[np.float64]:
-    """How much of each window the spans cover. The windows may overlap and be in any order."""
+    """Return how much of each window the spans cover. Windows may overlap, in any order."""
     if not len(spans):
         return np.zeros(len(windows))
     lengths = spans[:, 1] - spans[:, 0]
@@ -79,5 +68,14 @@ def covered_s(spans: Spans, windows: Spans) -> NDArray[np.float64]:
 
 
 def runs(flags: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """The first index and the index past the end of each run of True, shaped (runs, 2)."""
+    """Return the first index and the one past the end of each run of True, shaped (runs, 2)."""
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+def clock(time_s: float, decimals: int = 0) -> str:
+    """Write a time as 4:05.25, or as 1:04:05.25 from the first hour on."""
+    whole, fraction = divmod(round(abs(time_s) * 10**decimals), 10**decimals)
+    minutes, seconds = divmod(whole, 60)
+    hours, minutes = divmod(minutes, 60)
+    text = f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+    return ("-" if time_s < 0 else "") + text + (f".{fraction:0{decimals}}" if decimals else "")

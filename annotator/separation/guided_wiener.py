@@ -17,7 +17,7 @@ import numpy as np
 from scipy import fft
 
 from annotator.model.spans import Flags, Indices, runs
-from annotator.separation.excerpt import (
+from annotator.separation.observation import (
     LOADING,
     RATE_HZ,
     Activity,

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from annotator.model.spans import Indices
-from annotator.separation.excerpt import Observation, apply_filters, diagonally_loaded
+from annotator.separation.observation import Observation, apply_filters, diagonally_loaded
 from annotator.spatial import covariance
 from annotator.spatial.covariance import TINY, Matrices
 from annotator.spatial.stft import Floats, Spectra

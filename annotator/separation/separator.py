@@ -24,7 +24,7 @@ from annotator.model.annotation import Annotation
 from annotator.model.settings import MAX_SPEAKERS, Scheme
 from annotator.model.spans import Flags, Indices
 from annotator.separation import guided_wiener, lcmv, unmixing
-from annotator.separation.excerpt import RATE_HZ, Activity, Grid, Observation, sample_range
+from annotator.separation.observation import RATE_HZ, Activity, Grid, Observation, sample_range
 from annotator.spatial.covariance import TINY
 from annotator.spatial.stft import Spectra, istft, power
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from annotator.separation.excerpt import Observation, apply_filters, speaker_sets
+from annotator.separation.observation import Observation, apply_filters, speaker_sets
 from annotator.spatial.covariance import TINY, Matrices
 from annotator.spatial.stft import Spectra
 

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from annotator.agreement import coverage
-from annotator.agreement.overlay import Overlay
+from annotator.agreement.overlay import match_speakers
 from annotator.errors import AnnotatorError
 from annotator.formats.annotations import file_matches, read_tiers
 from annotator.formats.reading import read_bytes
@@ -60,7 +59,7 @@ def with_edits(session: Session, edited: Annotation) -> Session:
     own = session.annotation
     require_within(float(edited.time_of(*Kind).max(initial=0)), own.end_s)
     excluded = own.time_of(Kind.EXCLUDED)
-    pairs = Overlay.of(edited, own, coverage.whole(edited, own)).pairs
+    pairs = match_speakers(edited, own)
     speakers = (None if old is None else own.speakers[old] for _, old in pairs)
     others = [tier for tier in own.tiers if tier.kind is not Kind.SPEAKER]
     tiers = []

@@ -129,7 +129,9 @@ class Store:
 
     def set_aside(self, session: Session, label: str) -> Path:
         """Keep a session under another name, and return that."""
-        return self._set_aside(encode_session(StoredSession(session), self.paths.path), label)
+        # An ancestry of its own, so that it is not passed over if someone brings it back.
+        stored = StoredSession(session, {secrets.token_hex(8): 1})
+        return self._set_aside(encode_session(stored, self.paths.path), label)
 
     def set_copy_aside(self, copy: Path, label: str) -> Path:
         """Move the backup or the spare copy out of the way of the next save."""

@@ -7,21 +7,20 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from annotator.audio.issue import Issue
+from annotator.audio.source import Issue
 from annotator.errors import AnnotatorError
 from annotator.file_names import FileState
 from annotator.formats.session_file import content_digest, digest, from_json
 from annotator.measures.tables import Tables
 from annotator.safe_write import FileSet, write_text
 from annotator.storage.locate import find_sessions, watched_files
-from annotator.study.entries import Entry
-from annotator.study.settings import StudySettings, diarization_of, measures_of
-from annotator.study.status import Standing, Status
+from annotator.study.entries import Entry, StudySettings, diarization_of, measures_of
+from annotator.study.status import ReviewSummary, Status
 from annotator.version import VERSION
 
 Record = TypeVar("Record")
 
-RECEIPT = "batch.json"
+RUN_RECORD = "batch.json"
 MEASURED = "batch-tables.json"
 
 
@@ -37,10 +36,10 @@ class Stamps:
 
 
 @dataclass(frozen=True)
-class Receipt:
+class RunRecord:
     """The record, written last, of how the work on a recording ended."""
 
-    standing: Standing
+    review: ReviewSummary
     issues: tuple[Issue, ...] = ()
     """The recording check."""
     stamps: Stamps | None = None
@@ -50,19 +49,19 @@ class Receipt:
     """The stamps of the last run that worked. The migration of session format 1 reads them."""
 
 
-def failure(cause: str, issues: tuple[Issue, ...] = ()) -> Receipt:
-    return Receipt(Standing(Status.FAILED, warnings=(cause,)), issues)
+def failure(cause: str, issues: tuple[Issue, ...] = ()) -> RunRecord:
+    return RunRecord(ReviewSummary(Status.FAILED, warnings=(cause,)), issues)
 
 
-def read_receipt(entry: Entry) -> Receipt | None:
-    return read_record(Receipt, entry.result(RECEIPT))
+def read_run_record(entry: Entry) -> RunRecord | None:
+    return read_record(RunRecord, entry.result(RUN_RECORD))
 
 
-def is_current(receipt: Receipt, entry: Entry, settings: StudySettings) -> bool:
+def is_current(record: RunRecord, entry: Entry, settings: StudySettings) -> bool:
     """Tell whether the results are all there, and a new run would make the same."""
     with suppress(AnnotatorError):  # Its job will say what is wrong with the recording.
-        there = receipt.stamps and all((entry.out / name).is_file() for name in receipt.written)
-        return bool(there) and receipt.stamps == stamps_of(entry, settings)
+        there = record.stamps and all((entry.out / name).is_file() for name in record.written)
+        return bool(there) and record.stamps == stamps_of(entry, settings)
     return False
 
 

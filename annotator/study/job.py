@@ -8,9 +8,8 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from annotator.agreement import coverage
-from annotator.agreement.overlay import Overlay
-from annotator.audio.issue import Issue
+from annotator.agreement.overlay import match_speakers
+from annotator.audio.source import Issue
 from annotator.audio.sync.arrangement import UnknownArrangement
 from annotator.diarization.diarizer import detect
 from annotator.diarization.merge import Detection, adopt
@@ -30,19 +29,18 @@ from annotator.storage.paths import EXPORTS, named_after, unused_name
 from annotator.storage.results import ChangedMeanwhile
 from annotator.storage.work import Work
 from annotator.study.cache import (
-    RECEIPT,
-    Receipt,
+    RUN_RECORD,
+    RunRecord,
     failure,
-    read_receipt,
     read_record,
+    read_run_record,
     stamps_of,
     write_measured,
     write_record,
 )
-from annotator.study.entries import Entry
+from annotator.study.entries import Entry, StudySettings, diarization_of, measures_of
 from annotator.study.roles import with_roles, without_guessed_names
-from annotator.study.settings import StudySettings, diarization_of, measures_of
-from annotator.study.status import standing_of
+from annotator.study.status import review_summary
 from annotator.version import VERSION
 from annotator.workflow.diarize import ancestry_to_write, save
 from annotator.workflow.features import measure_snapshot
@@ -64,7 +62,7 @@ JOINED_AS_LISTED = Issue(
 
 
 @dataclass(frozen=True)
-class Job:
+class RecordingJob:
     entry: Entry
     settings: StudySettings
     cores: int = 1
@@ -72,8 +70,8 @@ class Job:
     version: str = VERSION
 
 
-def run_job(job: Job, progress: Progress) -> Receipt:
-    """Write the recording's results. Whatever goes wrong with it comes back in the receipt."""
+def run_job(job: RecordingJob, progress: Progress) -> RunRecord:
+    """Write the recording's results. Whatever goes wrong with it comes back in the record."""
     if job.version != VERSION:
         return failure(f"Its worker has annotator {VERSION}, and the study needs {job.version}.")
     entry = job.entry
@@ -87,14 +85,14 @@ def run_job(job: Job, progress: Progress) -> Receipt:
                     shown = _write_session(job, opened, part(progress, 0.05, DIARIZED))
                     break
             stamps = stamps_of(entry, job.settings, shown.opened.work.digests)
-            receipt = _write_tables(job, shown, part(progress, DIARIZED, 1))
-        receipt = replace(receipt, issues=issues, stamps=stamps)
-        write_record(receipt, entry.result(RECEIPT))
+            record = _write_tables(job, shown, part(progress, DIARIZED, 1))
+        record = replace(record, issues=issues, stamps=stamps)
+        write_record(record, entry.result(RUN_RECORD))
     except Cancelled:
         raise
     except Exception as error:
-        receipt = _record_failure(entry, error, issues)
-    return receipt
+        record = _record_failure(entry, error, issues)
+    return record
 
 
 def _open(entry: Entry, progress: Progress) -> Opened:
@@ -136,7 +134,7 @@ def _is_in_order(copy: Copy, work: Work) -> bool:
     return stored_order(copy.session.files, work.files) == [*range(len(work.files))]
 
 
-def _write_session(job: Job, opened: Opened, progress: Progress) -> Snapshot:
+def _write_session(job: RecordingJob, opened: Opened, progress: Progress) -> Snapshot:
     """Write the corrected session, or else an automatic one, with the names that are certain."""
     entry, work, notes = job.entry, opened.work, []
     make_folder(entry.out)
@@ -160,12 +158,12 @@ def _write_session(job: Job, opened: Opened, progress: Progress) -> Snapshot:
     return replace(shown, notes=(*notes, *shown.notes))
 
 
-def _automatic(job: Job, opened: Opened, progress: Progress) -> Session:
+def _automatic(job: RecordingJob, opened: Opened, progress: Progress) -> Session:
     """Diarize the recording with neutral names, unless the last run's result still holds."""
     entry, work = job.entry, opened.work
-    settings, receipt = diarization_of(entry, job.settings), read_receipt(entry)
-    if receipt and receipt.stamps:
-        same = receipt.stamps.diarizing == stamps_of(entry, job.settings).diarizing
+    settings, record = diarization_of(entry, job.settings), read_run_record(entry)
+    if record and record.stamps:
+        same = record.stamps.diarizing == stamps_of(entry, job.settings).diarizing
         for copy in work.copies if same else ():
             session = copy.session
             is_ours = copy.path.parent == entry.out and session.settings == settings
@@ -180,7 +178,9 @@ def _automatic(job: Job, opened: Opened, progress: Progress) -> Session:
     return replace(session, settings=settings)
 
 
-def _with_microphones(job: Job, opened: Opened, session: Session, progress: Progress) -> Session:
+def _with_microphones(
+    job: RecordingJob, opened: Opened, session: Session, progress: Progress
+) -> Session:
     """Find out whether each speaker has a microphone, where a session of format 1 does not say."""
     diarization, speakers = session.diarization, session.annotation.speakers
     has_names = diarization_of(job.entry, job.settings).names or session.settings.names
@@ -191,16 +191,14 @@ def _with_microphones(job: Job, opened: Opened, session: Session, progress: Prog
     settings = replace(session.settings, names=(), speaker_count=len(speakers) or None)
     found = _detect(job, opened, new_session(opened.recording, settings=settings), progress)
     stored = diarization.annotation.speakers
-    pairs = Overlay.of(
-        diarization.annotation,
-        heard := replace(diarization.annotation, tiers=found.tiers),
-        coverage.whole(heard, heard),
-    ).pairs
+    pairs = match_speakers(
+        diarization.annotation, replace(diarization.annotation, tiers=found.tiers)
+    )
     own = found.own_microphones and pairs == [(at, at) for at in range(len(stored))]
     return replace(session, diarization=replace(diarization, own_microphones=own))
 
 
-def _detect(job: Job, opened: Opened, session: Session, progress: Progress) -> Detection:
+def _detect(job: RecordingJob, opened: Opened, session: Session, progress: Progress) -> Detection:
     with unchanged(opened.recording):
         workers = min(job.cores, THREADS)
         return detect(
@@ -213,7 +211,7 @@ def _retire(copy: Copy) -> None:
 
     A corrected session among them is set aside.
     """
-    record = named_after(copy.home, f".{RECEIPT}")
+    record = named_after(copy.home, f".{RUN_RECORD}")
     if copy.path != copy.home or not record.exists() or is_in_place(copy.session.files[0]):
         return
     if copy.session.files[0].path.exists() and not copy.session.corrected:
@@ -226,7 +224,7 @@ def _retire(copy: Copy) -> None:
             files.remove(path)
 
 
-def _write_tables(job: Job, shown: Snapshot, progress: Progress) -> Receipt:
+def _write_tables(job: RecordingJob, shown: Snapshot, progress: Progress) -> RunRecord:
     entry, session = job.entry, shown.session
     assert session
     shown = replace(shown, annotation=redact(without_guessed_names(shown.annotation)))
@@ -237,35 +235,35 @@ def _write_tables(job: Job, shown: Snapshot, progress: Progress) -> Receipt:
             stem = entry.paths[0].stem
             written = write_tables(tables, entry.out, stem, analyser=analyser, files=files)
             written.append(write_measured(tables, entry, files))
-    standing = standing_of(session)
+    review = review_summary(session)
     notes, names = [*shown.notes], diarization_of(entry, job.settings).names
     given = {tier.name.casefold() for tier in shown.annotation.speakers if tier.is_identified}
     if names and not given <= {*map(str.casefold, names)}:
-        speakers = ", ".join(standing.speakers)
+        speakers = ", ".join(review.speakers)
         notes.append(f"Its corrected session has {speakers}, not {', '.join(names)}.")
-    return Receipt(
-        replace(standing, warnings=(*standing.warnings, *tables.warnings, *notes)),
+    return RunRecord(
+        replace(review, warnings=(*review.warnings, *tables.warnings, *notes)),
         written=tuple(path.name for path in [*written, *entry.exports]),
     )
 
 
-def _record_failure(entry: Entry, error: Exception, issues: tuple[Issue, ...]) -> Receipt:
+def _record_failure(entry: Entry, error: Exception, issues: tuple[Issue, ...]) -> RunRecord:
     """Note why a recording failed, and remove its earlier tables, which no longer hold."""
-    record = entry.result(RECEIPT)
-    earlier = read_record(dict[str, Any], record) or {}
+    file = entry.result(RUN_RECORD)
+    earlier = read_record(dict[str, Any], file) or {}
     stamps = earlier.get("stamps") or earlier.get("before_failing")
-    tables = [path for path in _written(record) if path not in entry.exports]
-    receipt = replace(failure(cause_of(error), issues), before_failing=stamps)
+    tables = [path for path in _written(file) if path not in entry.exports]
+    record = replace(failure(cause_of(error), issues), before_failing=stamps)
     with suppress(AnnotatorError):
-        write_record(replace(receipt, written=tuple(path.name for path in tables)), record)
+        write_record(replace(record, written=tuple(path.name for path in tables)), file)
         with replacing() as files:
             for path in () if isinstance(error, CannotWrite) else tables:
                 files.remove(path)
-    return receipt
+    return record
 
 
 def _written(record: Path) -> list[Path]:
     """List the files that a record, of any version, says were written with it."""
     names = (read_record(dict[str, Any], record) or {}).get("written", ())
-    stem = record.name.removesuffix(RECEIPT)
+    stem = record.name.removesuffix(RUN_RECORD)
     return [record.with_name(Path(name).name) for name in map(str, names) if name.startswith(stem)]

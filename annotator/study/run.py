@@ -1,6 +1,7 @@
 """Running a whole study: what is left to do, on as many cores as memory allows."""
 
-from collections.abc import Callable, Generator
+import time
+from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -11,15 +12,17 @@ from annotator.measures.voice.analyser import MAX_WORKERS
 from annotator.processes import require_jobs, usable_cores
 from annotator.progress import Progress, part, silent
 from annotator.safe_write import make_folder, replacing
-from annotator.study.cache import Receipt, failure, is_current, read_receipt
-from annotator.study.entries import Entry, Study
-from annotator.study.eta import Pace
+from annotator.study.cache import RunRecord, failure, is_current, read_run_record
+from annotator.study.entries import Entry, Study, StudySettings
 from annotator.study.executors import run_in_processes, run_on_cluster
-from annotator.study.job import Job, run_job
-from annotator.study.last_run import read_last_run, require_same_study, write_last_run
-from annotator.study.settings import StudySettings
+from annotator.study.job import RecordingJob, run_job
+from annotator.study.last_run import (
+    read_last_run,
+    require_same_study,
+    write_last_run,
+    write_summary,
+)
 from annotator.study.status import Status
-from annotator.study.summary import write_summary
 from annotator.study.tables import stack, stacked_files, stamp
 
 JOB_MEMORY_GB = 1.0
@@ -29,8 +32,8 @@ CRASHED = "Its worker process stopped unexpectedly. The computer may be short of
 
 
 @dataclass(frozen=True)
-class Outcome:
-    results: tuple[tuple[Entry, Receipt], ...]
+class StudyResult:
+    results: tuple[tuple[Entry, RunRecord], ...]
     """Every recording, in the tables' order."""
     already_done: int
     left_out: tuple[tuple[str, str], ...] = ()
@@ -40,15 +43,15 @@ class Outcome:
     def failures(self) -> dict[str, str]:
         """The cause of each failure, by recording."""
         return {
-            entry.name: receipt.standing.warnings[0]
-            for entry, receipt in self.results
-            if receipt.standing.status is Status.FAILED
+            entry.name: record.review.warnings[0]
+            for entry, record in self.results
+            if record.review.status is Status.FAILED
         }
 
     @property
     def unnamed(self) -> list[str]:
         """The recordings in which there is no evidence yet for who every speaker is."""
-        return [entry.name for entry, receipt in self.results if receipt.standing.needs_naming]
+        return [entry.name for entry, record in self.results if record.review.needs_naming]
 
     @property
     def summary(self) -> str:
@@ -70,8 +73,8 @@ def run_study(
     memory_gb: float | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
-    finished: Callable[[Entry, Receipt], object] = lambda entry, receipt: None,
-) -> Outcome:
+    finished: Callable[[Entry, RunRecord], object] = lambda entry, record: None,
+) -> StudyResult:
     """Diarize and measure whatever is not finished, then write the study's tables.
 
     A recording that fails is left out of the tables and listed in the outcome. `finished` is
@@ -83,35 +86,35 @@ def run_study(
         require_same_study(study, last)
     stacked = last.stacked if last else ""
     write_last_run(study, settings, stacked)
-    receipts, waiting = {}, {}
+    records, waiting = {}, {}
     for index, entry in enumerate(study.entries):
         progress(0, "Looking for finished work")
         if entry.problem:
-            receipts[index] = failure(entry.problem)
-        elif (receipt := read_receipt(entry)) and is_current(receipt, entry, settings):
-            receipts[index] = receipt
+            records[index] = failure(entry.problem)
+        elif (record := read_run_record(entry)) and is_current(record, entry, settings):
+            records[index] = record
         else:
-            waiting[index] = Job(entry, settings)
-    already_done = sum(receipt.stamps is not None for receipt in receipts.values())
+            waiting[index] = RecordingJob(entry, settings)
+    already_done = sum(record.stamps is not None for record in records.values())
 
     if waiting:
         cores = min(max(count // len(waiting), 1), MAX_WORKERS)
         waiting = {index: replace(job, cores=cores) for index, job in waiting.items()}
         sizes = {index: job.entry.size_bytes for index, job in waiting.items()}
-        pace = Pace(sizes, len(study.entries), part(progress, 0, 0.97))
-        finishing: Generator[tuple[int, Receipt | None]] = (
-            run_on_cluster(run_job, waiting, scheduler, pace.advance)
+        eta = Eta(sizes, len(study.entries), part(progress, 0, 0.97))
+        finishing: Generator[tuple[int, RunRecord | None]] = (
+            run_on_cluster(run_job, waiting, scheduler, eta.advance)
             if scheduler
-            else run_in_processes(run_job, waiting, count, pace.advance)
+            else run_in_processes(run_job, waiting, count, eta.advance)
         )
         with closing(finishing):
-            for index, receipt in finishing:
-                receipts[index] = receipt or failure(CRASHED)
-                finished(study.entries[index], receipts[index])
-                pace.finish(index)
+            for index, record in finishing:
+                records[index] = record or failure(CRASHED)
+                finished(study.entries[index], records[index])
+                eta.finish(index)
 
-    results = tuple((entry, receipts[index]) for index, entry in enumerate(study.entries))
-    done = [(entry, receipt) for entry, receipt in results if receipt.stamps]
+    results = tuple((entry, records[index]) for index, entry in enumerate(study.entries))
+    done = [(entry, record) for entry, record in results if record.stamps]
     with replacing() as files:
         write_summary(study, results, files)
         if not done:
@@ -120,7 +123,7 @@ def run_study(
         elif stamp(done, study.out) != stacked:
             stack(done, study.out, part(progress, 0.97 if waiting else 0, 1), files)
     write_last_run(study, settings, stamp(done, study.out))
-    return Outcome(results, already_done, study.left_out)
+    return StudyResult(results, already_done, study.left_out)
 
 
 def worker_count(jobs: int | None, memory_gb: float | None) -> int:
@@ -131,3 +134,59 @@ def worker_count(jobs: int | None, memory_gb: float | None) -> int:
     elif not memory_gb >= JOB_MEMORY_GB:
         raise AnnotatorError(f"The memory budget must be at least {JOB_MEMORY_GB:g} GB.")
     return max(1, int(min(jobs or usable_cores(), memory_gb / JOB_MEMORY_GB)))
+
+
+REWORDING_S = 5.0
+SETTLED_S, SETTLED_FRACTION = 60.0, 0.05
+"""Before either of these, the speed is mostly that of starting the workers."""
+
+
+class Eta:
+    """Reports progress over jobs of different sizes, several of which run at once."""
+
+    def __init__(
+        self,
+        sizes: Mapping[int, int],
+        total: int,
+        progress: Progress,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        """Start the clock. `sizes` has the jobs still to do, of `total` in the study."""
+        self._sizes = {job: max(size, 1) for job, size in sizes.items()}
+        self._whole = sum(self._sizes.values())
+        self._total = total
+        self._progress = progress
+        self._clock = clock
+        self._started_s = clock()
+        self._finished = 0
+        self._running: dict[int, float] = {}
+        self._step, self._step_s = "", self._started_s
+
+    def advance(self, fractions: Mapping[int, float]) -> None:
+        """Report how far the running jobs are."""
+        self._running |= {job: done * self._sizes[job] for job, done in fractions.items()}
+        fraction = (self._finished + sum(self._running.values())) / self._whole
+        now_s = self._clock()
+        if not self._step or now_s - self._step_s >= REWORDING_S:
+            self._step, self._step_s = self._describe(fraction, now_s - self._started_s), now_s
+        self._progress(fraction, self._step)
+
+    def finish(self, job: int) -> None:
+        self._running.pop(job, None)
+        self._finished += self._sizes.pop(job)
+        self._step = ""
+        self.advance({})
+
+    def _describe(self, fraction: float, elapsed_s: float) -> str:
+        done = f"{self._total - len(self._sizes)} of {self._total} recordings done"
+        settled = elapsed_s > SETTLED_S or fraction > SETTLED_FRACTION
+        if not (settled and 0 < fraction < 1):
+            return done
+        return f"{done}, {_roughly(elapsed_s * (1 - fraction) / fraction)} left"
+
+
+def _roughly(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if seconds < 60:
+        return "under a minute"
+    return f"about {minutes} min" if minutes < 100 else f"about {minutes / 60:.1f} h"

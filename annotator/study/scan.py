@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from annotator.audio.issue import Issue
+from annotator.audio.source import Issue
 from annotator.errors import AnnotatorError
 from annotator.progress import Progress, silent
 from annotator.storage.ancestry import Copy
@@ -13,34 +13,33 @@ from annotator.storage.identity import session_file_for
 from annotator.storage.locate import locate
 from annotator.storage.paths import RESULTS
 from annotator.storage.work import Work
-from annotator.study.cache import Receipt, failure, is_current, read_receipt
+from annotator.study.cache import RunRecord, failure, is_current, read_run_record
 from annotator.study.discovery import find_study
-from annotator.study.entries import Entry, Study
+from annotator.study.entries import Entry, Study, StudySettings
 from annotator.study.last_run import read_last_run
-from annotator.study.settings import StudySettings
-from annotator.study.status import Standing, Status, standing_of
+from annotator.study.status import ReviewSummary, Status, review_summary
 
 
 @dataclass(frozen=True)
-class Surveyed:
+class ScannedEntry:
     entry: Entry
-    standing: Standing
+    review: ReviewSummary
     issues: tuple[Issue, ...] = ()
     finished: bool = False
     """Whether a run has nothing left to do for it."""
 
     @classmethod
-    def of(cls, entry: Entry, receipt: Receipt) -> Self:
-        return cls(entry, receipt.standing, receipt.issues, receipt.stamps is not None)
+    def of(cls, entry: Entry, record: RunRecord) -> Self:
+        return cls(entry, record.review, record.issues, record.stamps is not None)
 
     @property
     def urgency(self) -> tuple[bool, bool, float]:
         """Larger where a person is needed more: a failure, a warning, and then more doubt."""
-        standing = self.standing
-        if standing.status is Status.CHECKED:
+        review = self.review
+        if review.status is Status.CHECKED:
             return False, False, -2
-        doubt = -1 if standing.doubt is None else standing.doubt
-        return standing.status is Status.FAILED, bool(standing.warnings), doubt
+        doubt = -1 if review.doubt is None else review.doubt
+        return review.status is Status.FAILED, bool(review.warnings), doubt
 
 
 def reopen_study(
@@ -72,11 +71,13 @@ def place_to_reopen(study: Study) -> Path:
     return study.out if elsewhere else study.folder
 
 
-def survey(study: Study, settings: StudySettings, progress: Progress = silent) -> list[Surveyed]:
+def scan_study(
+    study: Study, settings: StudySettings, progress: Progress = silent
+) -> list[ScannedEntry]:
     found = []
     for index, entry in enumerate(study.entries):
         progress(index / len(study.entries), "Reading the sessions")
-        found.append(_surveyed(entry, settings))
+        found.append(_scan(entry, settings))
     return found
 
 
@@ -96,19 +97,21 @@ def _shown_copy(entry: Entry, work: Work) -> Copy | None:
     return next(iter(corrected or automatic or work.latest), None)
 
 
-def _surveyed(entry: Entry, settings: StudySettings) -> Surveyed:
+def _scan(entry: Entry, settings: StudySettings) -> ScannedEntry:
     if entry.problem:
-        return Surveyed(entry, failure(entry.problem).standing)
-    receipt = read_receipt(entry)
-    if receipt and is_current(receipt, entry, settings):
-        return Surveyed.of(entry, receipt)
+        return ScannedEntry(entry, failure(entry.problem).review)
+    record = read_run_record(entry)
+    if record and is_current(record, entry, settings):
+        return ScannedEntry.of(entry, record)
     try:
         # Listing a new study must not read every video to its end.
         if entry.sessions or session_file_for(entry.paths[0]).exists():
             work = locate(entry.paths, entry.out, nearby=entry.sessions)
             work.corrected()
             if copy := _shown_copy(entry, work):
-                return Surveyed(entry, standing_of(copy.session), receipt.issues if receipt else ())
+                return ScannedEntry(
+                    entry, review_summary(copy.session), record.issues if record else ()
+                )
     except AnnotatorError as error:
-        receipt = failure(str(error))
-    return Surveyed(entry, receipt.standing if receipt and not receipt.stamps else Standing())
+        record = failure(str(error))
+    return ScannedEntry(entry, record.review if record and not record.stamps else ReviewSummary())

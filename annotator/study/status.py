@@ -17,7 +17,7 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True)
-class Standing:
+class ReviewSummary:
     status: Status = Status.NEW
     duration_s: float | None = None
     speakers: tuple[str, ...] = ()
@@ -33,11 +33,11 @@ class Standing:
         return any(map(is_default_name, self.speakers))
 
 
-def standing_of(session: Session) -> Standing:
+def review_summary(session: Session) -> ReviewSummary:
     annotation = session.annotation
     speech = annotation.speech_to_check()
     if not speech and session.diarization is None:
-        return Standing(duration_s=annotation.end_s)
+        return ReviewSummary(duration_s=annotation.end_s)
     left = [segment for segment in speech if not segment.checked]
     if speech and not left:
         status = Status.CHECKED
@@ -46,7 +46,7 @@ def standing_of(session: Session) -> Standing:
     else:
         status = Status.DIARIZED
     wrong_s = sum(s.duration_s * (1 - s.confidence) for s in left if s.confidence is not None)
-    return Standing(
+    return ReviewSummary(
         status,
         annotation.end_s,
         tuple(tier.name for tier in without_guessed_names(annotation).speakers),

@@ -19,14 +19,14 @@ import numpy as np
 
 from annotator.formats.feature_tables import table_paths, write_documentation
 from annotator.formats.manifest import ONLY_COPIED, Listing, copied_heading
-from annotator.formats.table_files import csv_appender, in_set
+from annotator.formats.table_files import csv_appender
 from annotator.measures.arousal import INPUTS, Baseline, baseline_rows, rescore
 from annotator.measures.methods import SESSION_KEYS, Definition, dictionary
 from annotator.measures.tables import Table, Tables, prefixes
 from annotator.model.annotation import is_default_name
 from annotator.progress import Progress
-from annotator.safe_write import FileSet
-from annotator.study.cache import Receipt, digest, read_measured, size_and_time
+from annotator.safe_write import FileSet, in_set
+from annotator.study.cache import RunRecord, digest, read_measured, size_and_time
 from annotator.study.entries import STUDY_STEM, Entry
 from annotator.study.status import roles
 
@@ -37,7 +37,7 @@ MEANINGS = {
     "recording": "The recording's folder and name within the study.",
     "dyad": "The dyad, from the manifest.",
     "session": "The session number, from the manifest.",
-    "roles": "given if a person named every speaker, and otherwise unconfirmed.",
+    "roles": "given if there is evidence for who every speaker is, and otherwise unconfirmed.",
     "person": "The speaker's ID across dyads, from the manifest.",
 }
 NAME_COLUMNS = {
@@ -57,21 +57,21 @@ def stacked_files(out: Path) -> list[Path]:
     return list(table_paths(out, STUDY_STEM).values())
 
 
-def stamp(done: Sequence[tuple[Entry, Receipt]], out: Path) -> str:
+def stamp(done: Sequence[tuple[Entry, RunRecord]], out: Path) -> str:
     """Return a digest of the study's tables and of all that they are made from."""
-    inputs = [(entry.name, entry.listing, receipt.stamps) for entry, receipt in done]
+    inputs = [(entry.name, entry.listing, record.stamps) for entry, record in done]
     tables = [(path.name, size_and_time(path)) for path in stacked_files(out)]
     return digest(repr((inputs, tables)).encode())
 
 
 def stack(
-    done: Sequence[tuple[Entry, Receipt]],
+    done: Sequence[tuple[Entry, RunRecord]],
     out: Path,
     progress: Progress,
     files: FileSet | None = None,
 ) -> None:
     """Replace the six `study.*` tables and their documentation, along with any other `files`."""
-    spellings = _usual_spellings(name for _, receipt in done for name in receipt.standing.speakers)
+    spellings = _usual_spellings(name for _, record in done for name in record.review.speakers)
 
     def read(entry: Entry) -> Tables:
         tables = read_measured(entry)

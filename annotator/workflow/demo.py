@@ -10,7 +10,7 @@ TRUTH = "synthetic-demo-truth.TextGrid"
 
 
 def demo_recording() -> Path:
-    """The user's own copy of the sample, in `Annotator demo` in their home folder.
+    """Return the user's own copy of the sample, in `Annotator demo` in their home folder.
 
     A session is saved beside its recording, and an installed program's folder is no place for one.
     """

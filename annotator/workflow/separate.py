@@ -22,7 +22,7 @@ from annotator.model.spans import Spans
 from annotator.processes import THREADS
 from annotator.progress import Progress, part, silent
 from annotator.safe_write import make_folder, replacing
-from annotator.separation.excerpt import RATE_HZ
+from annotator.separation.observation import RATE_HZ
 from annotator.separation.separator import Separator, stream
 from annotator.storage.identity import stored_order
 from annotator.storage.locate import locate

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotator.agreement import coverage
+from annotator.agreement import comparison
 from annotator.agreement.comparison import Scoring, compare
 from annotator.agreement.consensus import adopt
 from annotator.agreement.metrics import pool, score
@@ -161,7 +161,7 @@ def test_adopted_speech_joins_its_neighbour_and_is_checked():
     assert adopted.tiers[0].segments == (Segment(3, 6.25, checked=True, origin=Origin.PERSON),)
     kept = adopt(OTHER, OTHER, (3, 3.5))
     assert kept.tiers[0].rejected == ((3, 3.5),)
-    assert not disagreements(Overlay.of(kept, OTHER, coverage.whole(kept, OTHER)))
+    assert not disagreements(Overlay.of(kept, OTHER, comparison.whole(kept, OTHER)))
 
 
 def adopted_texts(segment, *windows, excluded=()):

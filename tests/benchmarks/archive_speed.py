@@ -18,10 +18,10 @@ from batch_scaling import batch
 from annotator.formats.session_file import StoredSession, encode_session
 from annotator.storage.identity import describe
 from annotator.storage.locate import read_copy
-from annotator.study.cache import RECEIPT, read_receipt, stamps_of, write_record
+from annotator.study.cache import RUN_RECORD, read_run_record, stamps_of, write_record
 from annotator.study.discovery import find_study
-from annotator.study.scan import survey
-from annotator.study.settings import StudySettings
+from annotator.study.entries import StudySettings
+from annotator.study.scan import scan_study
 
 
 def make_study(recording, count, folder):
@@ -37,15 +37,17 @@ def make_study(recording, count, folder):
 
 
 def copy_results(model, entry):
-    receipt = read_receipt(model)
+    record = read_run_record(model)
     entry.out.mkdir(parents=True)
-    for name in receipt.written:
+    for name in record.written:
         os.link(model.out / name, entry.out / name)
     source, target = model.result("session.json"), entry.result("session.json")
     copy = read_copy(source, source)
     session = replace(copy.session, files=(describe(entry.paths[0], copy.session.files[0].sound),))
     target.write_bytes(encode_session(StoredSession(session, copy.ancestry, copy.exports), target))
-    write_record(replace(receipt, stamps=stamps_of(entry, StudySettings())), entry.result(RECEIPT))
+    write_record(
+        replace(record, stamps=stamps_of(entry, StudySettings())), entry.result(RUN_RECORD)
+    )
 
 
 def main():
@@ -65,7 +67,7 @@ def main():
             for entry in find_study(folder, out).entries:
                 copy_results(model, entry)
             started_s = time.perf_counter()
-            survey(find_study(folder, out), StudySettings())
+            scan_study(find_study(folder, out), StudySettings())
             listing_s = time.perf_counter() - started_s
             seconds, main_mb, all_mb = batch(folder, out, cores)
             print(

@@ -15,8 +15,8 @@ from annotator.model.edits import lanes
 from annotator.model.settings import DiarizationSettings
 from annotator.study import run as running
 from annotator.study import tables
+from annotator.study.entries import StudySettings
 from annotator.study.scan import reopen_study
-from annotator.study.settings import StudySettings
 from tests.diarization.talks import RATE, talk
 from tests.sessions import write_format_1, write_session
 from tests.study.results import correct, rows
@@ -90,8 +90,8 @@ def test_one_name_in_two_dyads_is_two_people_unless_their_ids_agree(folder, agai
 
 
 def test_resumes_without_redoing_finished_work(folder, again):
-    def interrupt(entry, receipt):
-        if receipt.stamps:
+    def interrupt(entry, record):
+        if record.stamps:
             raise Cancelled
 
     before = rows(folder / "out", "segments")

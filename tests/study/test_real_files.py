@@ -9,7 +9,7 @@ import soundfile
 
 from annotator import separate
 from annotator.cli.main import run
-from annotator.study.summary import listed_recordings
+from annotator.study.last_run import listed_recordings
 from tests.diarization.talks import RATE, demo
 from tests.study.results import rows
 

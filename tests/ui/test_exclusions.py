@@ -10,8 +10,10 @@ import pytest
 import soundfile
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from annotator.formats.annotations import read_annotation, write_annotation
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
 from annotator.model.edits import segments
+from annotator.model.exclusion import with_exclusions
 from annotator.ui.compare.comparer import Comparer, Side
 
 SECRETS = ("SECRETTEXT", "SECRETCODE", "SECRETNOTE", "SECRETREASON")
@@ -71,3 +73,26 @@ def test_the_sessions_exclusions_hold_for_two_other_annotations(hand, private):
     hand.settle()
     assert comparer.result.comparison.scored.tolist() == [[0, 12.5], [16.5, 20]]
     assert "SECRET" not in repr(comparer.result.annotations)
+
+
+def test_a_range_excluded_in_praat_meanwhile_holds_in_the_window(
+    window, dialogue, qtbot, monkeypatch
+):
+    def do(action):
+        action()
+        qtbot.waitUntil(lambda: window.workspace.is_open and window.tasks.idle, timeout=20_000)
+
+    grid, out = dialogue.with_suffix(".TextGrid"), dialogue.parent
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *asked: (asked[2], ""))
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(out))
+    do(lambda: window.open([dialogue]))
+    do(lambda: window.commands.trigger("export.textgrid"))
+    write_annotation(with_exclusions(read_annotation(grid), [(13, 16)]), grid)
+    do(lambda: window.commands.trigger("export.tracks"))
+    track, rate_hz = soundfile.read(out / "visit.Speaker 1.wav")
+    assert track.any() and not track[13 * rate_hz : 16 * rate_hz].any()
+    assert "visit.TextGrid excludes" in window.notices.texts["tracks"]
+
+    assert window.close_recording()
+    do(lambda: window.open([dialogue]))
+    assert window.workspace.annotation.time_of(Kind.EXCLUDED).tolist() == [[13, 16]]

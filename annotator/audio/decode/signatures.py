@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from annotator.audio.issue import Issue
+from annotator.audio.source import Issue
 from annotator.errors import AnnotatorError
 from annotator.model.spans import clock
 

@@ -6,11 +6,10 @@ from itertools import combinations
 
 import numpy as np
 
-from annotator.audio.issue import Issue
-from annotator.audio.quality.crosstalk import is_deaf
-from annotator.audio.quality.duplicate_channels import ChannelComparison
+from annotator.audio.quality.channel_pairs import ChannelComparison, is_deaf
 from annotator.audio.quality.excerpts import EXCERPT_S, TINY, Excerpts, take_excerpts
 from annotator.audio.recording import Recording
+from annotator.audio.source import Issue
 from annotator.audio.track import Track
 from annotator.model.spans import clock
 from annotator.progress import Progress, silent

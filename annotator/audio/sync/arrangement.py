@@ -11,8 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from annotator.audio.issue import Issue
-from annotator.audio.source import Joined, Source, require_within_limits
+from annotator.audio.source import Issue, Joined, Source, require_within_limits
 from annotator.audio.sync.alignment import align, equally_long, shared_clock_score
 from annotator.audio.sync.coarse_offset import (
     FRAME_HZ,

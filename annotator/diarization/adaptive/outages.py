@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.audio.quality.crosstalk import is_deaf
+from annotator.audio.quality.channel_pairs import is_deaf
 from annotator.diarization.adaptive.sampling import CELL_S
 from annotator.model.spans import Spans, as_spans, runs, union
 from annotator.spatial.stft import Floats

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from annotator.audio.quality.crosstalk import hear_only_their_own
+from annotator.audio.quality.channel_pairs import hear_only_their_own
 from annotator.audio.recording import Recording
 from annotator.diarization import doubts
 from annotator.diarization.adaptive.activity import activity_logits, says_anything, sole_speaker

@@ -3,19 +3,26 @@
 They can be kept in the file's folder, where they serve the other files too.
 """
 
+import json
 import math
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Self
+
+import msgspec
 
 from annotator.errors import AnnotatorError
 from annotator.formats.raw_annotation import RawAnnotation, RawTier
+from annotator.formats.reading import read_bytes
 from annotator.formats.tier_mapping import vocabulary
 from annotator.formats.tier_mapping.labels import use_labels
 from annotator.formats.tier_mapping.mapping import Role, Use
 from annotator.formats.tier_mapping.proposal import propose
 from annotator.model.annotation import Kind
+from annotator.safe_write import write_text
 
 TIME_UNITS_S = {"s": 1.0, "ms": 0.001, "min": 60.0, "min:s": 1 / 60}
 """`min:s` is for minutes and seconds that a spreadsheet took for hours and minutes."""
@@ -176,3 +183,43 @@ def _renamed(use: Use, labels: dict[str, tuple[str, ...]]) -> Use:
         return use
     names = [new for name in use.names for new in labels.get(vocabulary.fold(name), (name,))]
     return replace(use, names=tuple(dict.fromkeys(names)))
+
+
+LAYOUT_FILE = "annotator-layout.json"
+
+
+class _StoredLabel(msgspec.Struct):
+    label: str
+    speakers: tuple[str, ...]
+
+
+class _StoredLayout(msgspec.Struct):
+    tiers: tuple[tuple[str, str], ...] = ()
+    labels: tuple[_StoredLabel, ...] = ()
+    time_unit: str = ""
+
+
+def recall(folder: Path) -> Layout:
+    """Return the answers that were given for this folder, if any."""
+    path = folder / LAYOUT_FILE
+    if not path.is_file():
+        return Layout()
+    try:
+        stored = msgspec.json.decode(read_bytes(path).removeprefix(BOM_UTF8), type=_StoredLayout)
+        labels = {each.label: each.speakers for each in stored.labels}
+        return Layout(tiers=dict(stored.tiers), labels=labels, time_unit=stored.time_unit)
+    except (ValueError, AnnotatorError) as error:
+        raise AnnotatorError(f"{path} is damaged. Delete it, and answer again.") from error
+
+
+def remember(folder: Path, layout: Layout) -> bool:
+    """Add these answers to the folder's, and return whether any was new."""
+    earlier = recall(folder)
+    stored = _StoredLayout(
+        tuple((earlier.tiers | layout.tiers).items()),
+        tuple(_StoredLabel(*item) for item in (earlier.labels | layout.labels).items()),
+        layout.time_unit or earlier.time_unit,
+    )
+    text = json.dumps(msgspec.to_builtins(stored), ensure_ascii=False, indent=1)
+    write_text(folder / LAYOUT_FILE, text + "\n")
+    return recall(folder) != earlier

@@ -12,10 +12,9 @@ from itertools import count
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from annotator.agreement import coverage
 from annotator.agreement.comparison import Comparison, Scoring, compare
 from annotator.agreement.consensus import adopt
-from annotator.agreement.overlay import Difference, Overlay, disagreements
+from annotator.agreement.overlay import Difference, Overlay, disagreements, match_speakers
 from annotator.errors import AnnotatorError
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
 from annotator.model.exclusion import redact, with_exclusions
@@ -74,7 +73,7 @@ def _guest_lanes(
         if side is SESSION:
             continue
         guest = side.annotation(session)
-        pairs = Overlay.of(own, guest, coverage.whole(own, guest)).pairs
+        pairs = match_speakers(own, guest)
         matches = [(ours, guest.speakers[theirs]) for ours, theirs in pairs if theirs is not None]
         spare = count(max(own_slots.values(), default=0) + 1)
         wished = {
@@ -229,7 +228,7 @@ class VoiceComparer(QObject):
         return self._task is not None and not self._task.cancelled
 
     def measure(self, *, quiet: bool = False) -> None:
-        from annotator.workflow.compare_voices import with_voices
+        from annotator.workflow.compare import with_voices
 
         result, recording = self._comparer.result, self._window.workspace.recording
         if result is None:

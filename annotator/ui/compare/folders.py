@@ -9,8 +9,7 @@ from annotator.agreement import report
 from annotator.agreement.comparison import Scoring
 from annotator.errors import AnnotatorError
 from annotator.formats.annotations import AmbiguousLayout
-from annotator.formats.tier_mapping.layout import Layout
-from annotator.formats.tier_mapping.layout_file import remember
+from annotator.formats.tier_mapping.layout import Layout, remember
 from annotator.formats.times import UnknownUnit
 from annotator.ui.compare.importing import MappingDialog, ask_open_question
 from annotator.ui.compare.panel import save_figures

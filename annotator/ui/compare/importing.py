@@ -25,8 +25,7 @@ from annotator.formats.annotations import FORMATS, Tiers, read_tiers
 from annotator.formats.raw_annotation import OpenQuestion, RawTier
 from annotator.formats.tier_mapping import vocabulary
 from annotator.formats.tier_mapping.labels import MAX_LABELS, use_labels
-from annotator.formats.tier_mapping.layout import Layout, split_names
-from annotator.formats.tier_mapping.layout_file import remember
+from annotator.formats.tier_mapping.layout import Layout, remember, split_names
 from annotator.formats.tier_mapping.mapping import Role, Use, apply_mapping
 from annotator.measures.fit import require_fitting
 from annotator.model.annotation import Annotation, Kind

@@ -182,7 +182,7 @@ class OneVoiceMenu(QObject):
         self._hear(sum(tier.kind is Kind.SPEAKER for tier in tiers[:lane]))
 
     def _hear(self, speaker: int) -> None:
-        from annotator.separation.excerpt import RATE_HZ
+        from annotator.separation.observation import RATE_HZ
         from annotator.separation.separator import Passage, Separator, require_separable
 
         recording, annotation = self._workspace.recording, self._workspace.annotation

@@ -11,12 +11,17 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QSizePolicy, QWidge
 from annotator.errors import AnnotatorError
 from annotator.measures.settings import MeasureSettings
 from annotator.progress import Progress
-from annotator.study.cache import Receipt
+from annotator.study.cache import RunRecord
 from annotator.study.discovery import MANIFESTS, find_study
-from annotator.study.entries import Entry, Study
-from annotator.study.run import Outcome, run_study
-from annotator.study.scan import Surveyed, latest_results, place_to_reopen, reopen_study, survey
-from annotator.study.settings import StudySettings
+from annotator.study.entries import Entry, Study, StudySettings
+from annotator.study.run import StudyResult, run_study
+from annotator.study.scan import (
+    ScannedEntry,
+    latest_results,
+    place_to_reopen,
+    reopen_study,
+    scan_study,
+)
 from annotator.study.status import Status
 from annotator.ui import preferences
 from annotator.ui.controls import button, column, label, row, shortened, tooltip
@@ -127,13 +132,13 @@ class StudyPanel(QWidget):
             self._reveal()
             raise AnnotatorError("A study is running. Stop it before opening another.")
 
-        def read(progress: Progress) -> tuple[Study, StudySettings, list[Surveyed]]:
+        def read(progress: Progress) -> tuple[Study, StudySettings, list[ScannedEntry]]:
             study, settings = find()
-            return study, settings, survey(study, settings, progress)
+            return study, settings, scan_study(study, settings, progress)
 
         self._window.tasks.start("Reading the study", read, self._show, outlives_recording=True)
 
-    def _show(self, found: tuple[Study, StudySettings, list[Surveyed]]) -> None:
+    def _show(self, found: tuple[Study, StudySettings, list[ScannedEntry]]) -> None:
         self._study, self._settings, rows = found
         chosen = self._settings.diarization
         self.speakers.setText(", ".join(chosen.names) or str(chosen.speaker_count or ""))
@@ -162,17 +167,17 @@ class StudyPanel(QWidget):
         self._refresh()
 
     def _start(self, shown: Study, settings: StudySettings) -> None:
-        def finished(entry: Entry, receipt: Receipt) -> None:
-            self._finished_one.emit(Surveyed.of(entry, receipt))
+        def finished(entry: Entry, record: RunRecord) -> None:
+            self._finished_one.emit(ScannedEntry.of(entry, record))
 
-        def run(progress: Progress) -> tuple[Study, Outcome]:
+        def run(progress: Progress) -> tuple[Study, StudyResult]:
             # Files may have come and gone since the list was read.
             study = find_study(shown.folder, shown.out, manifest=shown.manifest)
             return study, run_study(study, settings=settings, progress=progress, finished=finished)
 
-        def done(result: tuple[Study, Outcome]) -> None:
+        def done(result: tuple[Study, StudyResult]) -> None:
             study, outcome = result
-            self._show((study, settings, [Surveyed.of(*each) for each in outcome.results]))
+            self._show((study, settings, [ScannedEntry.of(*each) for each in outcome.results]))
             self._window.notices.post(
                 "study",
                 f"{outcome.summary} The results are in {study.out}.",
@@ -200,7 +205,7 @@ class StudyPanel(QWidget):
         if self._study is None:
             return "Choose the folder that holds the study's recordings."
         rows = self.recordings.table.rows
-        counts = Counter(each.standing.status for each in rows)
+        counts = Counter(each.review.status for each in rows)
         text = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
         behind = sum(not each.finished for each in rows) - counts[Status.FAILED]
         tables = f"{behind} not up to date in the tables. " if behind > 0 else ""

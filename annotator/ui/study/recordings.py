@@ -21,8 +21,8 @@ from annotator.model.spans import clock
 from annotator.storage.identity import same_place
 from annotator.storage.paths import is_side_file
 from annotator.study.entries import Entry
-from annotator.study.scan import Surveyed, files_to_open
-from annotator.study.status import Status, standing_of
+from annotator.study.scan import ScannedEntry, files_to_open
+from annotator.study.status import Status, review_summary
 from annotator.ui import theme
 from annotator.ui.controls import ENTER_KEYS, claim, tooltip
 from annotator.ui.review.naming import NamingDialog
@@ -38,8 +38,8 @@ FOLLOWING_MS = 400
 class Column:
     title: str
     width: int
-    text: Callable[[Surveyed], str]
-    order: Callable[[Surveyed], Any] | None = None
+    text: Callable[[ScannedEntry], str]
+    order: Callable[[ScannedEntry], Any] | None = None
     """What it sorts by, where that is not its text."""
 
 
@@ -47,24 +47,24 @@ def _share(fraction: float | None, decimals: int) -> str:
     return "" if fraction is None else f"{fraction:.{decimals}%}"
 
 
-def _remarks(row: Surveyed) -> list[str]:
-    return [*row.standing.warnings, *map(str, row.issues)]
+def _remarks(row: ScannedEntry) -> list[str]:
+    return [*row.review.warnings, *map(str, row.issues)]
 
 
 COLUMNS = (
     Column("Recording", 220, lambda row: row.entry.name),
     Column("Dyad", 70, lambda row: row.entry.listing.dyad),
     Column("Session", 75, lambda row: row.entry.listing.session),
-    Column("Status", 115, lambda row: row.standing.status.value),
-    Column("Doubt", 75, lambda row: _share(row.standing.doubt, 1), lambda row: row.urgency),
-    Column("Checked", 80, lambda row: _share(row.standing.checked_fraction, 0)),
+    Column("Status", 115, lambda row: row.review.status.value),
+    Column("Doubt", 75, lambda row: _share(row.review.doubt, 1), lambda row: row.urgency),
+    Column("Checked", 80, lambda row: _share(row.review.checked_fraction, 0)),
     Column(
         "Length",
         75,
-        lambda row: clock(row.standing.duration_s) if row.standing.duration_s else "",
-        lambda row: row.standing.duration_s or 0,
+        lambda row: clock(row.review.duration_s) if row.review.duration_s else "",
+        lambda row: row.review.duration_s or 0,
     ),
-    Column("Speakers", 160, lambda row: ", ".join(row.standing.speakers)),
+    Column("Speakers", 160, lambda row: ", ".join(row.review.speakers)),
     Column("Remarks", 200, lambda row: " ".join(_remarks(row))),
 )
 
@@ -72,10 +72,10 @@ COLUMNS = (
 class StudyTable(QAbstractTableModel):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.rows: list[Surveyed] = []
+        self.rows: list[ScannedEntry] = []
         self._order = (DOUBT, Qt.SortOrder.DescendingOrder)
 
-    def show(self, rows: list[Surveyed]) -> None:
+    def show(self, rows: list[ScannedEntry]) -> None:
         self.beginResetModel()
         column, order = COLUMNS[self._order[0]], self._order[1]
         self.rows = sorted(
@@ -85,7 +85,7 @@ class StudyTable(QAbstractTableModel):
         )
         self.endResetModel()
 
-    def update(self, row: Surveyed) -> None:
+    def update(self, row: ScannedEntry) -> None:
         """Replace a row in place, so that the list holds still while a person works down it."""
         for at, old in enumerate(self.rows):
             if old.entry.name == row.entry.name:
@@ -119,7 +119,7 @@ class StudyTable(QAbstractTableModel):
                 Status.CHECKED: look.good,
                 Status.FAILED: look.danger,
             }
-            return QColor(colours.get(row.standing.status, look.text))
+            return QColor(colours.get(row.review.status, look.text))
         return None
 
 
@@ -149,14 +149,14 @@ class RecordingList(QTreeView):
 
     @property
     def unnamed(self) -> list[Entry]:
-        return [row.entry for row in self.table.rows if row.standing.needs_naming]
+        return [row.entry for row in self.table.rows if row.review.needs_naming]
 
     def name_speakers(self) -> None:
         """Ask who is who in each recording that lacks a name, until the user cancels."""
         self._to_name = self.unnamed
         self._name_next()
 
-    def show_rows(self, rows: list[Surveyed]) -> None:
+    def show_rows(self, rows: list[ScannedEntry]) -> None:
         self.table.show(rows)
         for index, column in enumerate(COLUMNS[1:3], 1):
             self.setColumnHidden(index, not any(map(column.text, rows)))
@@ -220,5 +220,5 @@ class RecordingList(QTreeView):
             if self._is_open(row.entry):
                 edited = workspace.history.past and workspace.session.corrected
                 if edited or not row.finished:
-                    standing = standing_of(workspace.session)
-                    self.table.update(replace(row, standing=standing, finished=False))
+                    review = review_summary(workspace.session)
+                    self.table.update(replace(row, review=review, finished=False))

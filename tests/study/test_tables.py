@@ -13,7 +13,7 @@ from annotator.safe_write import replacing
 from annotator.study import tables
 from tests.measures.synthetic import hold, measured
 
-RECEIPT = SimpleNamespace(standing=SimpleNamespace(speakers=("low", "high")))
+RUN_RECORD = SimpleNamespace(review=SimpleNamespace(speakers=("low", "high")))
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def done(dialogue, monkeypatch):
     heard = replace(low, segments=tuple(replace(each, checked=True) for each in low.segments))
     found = {"a": measured(recording, low, high), "b": measured(recording, heard, high)}
     monkeypatch.setattr(tables, "read_measured", lambda entry: found[entry.name])
-    return [(SimpleNamespace(name=name, listing=Listing()), RECEIPT) for name in found]
+    return [(SimpleNamespace(name=name, listing=Listing()), RUN_RECORD) for name in found]
 
 
 def contents(folder: Path):

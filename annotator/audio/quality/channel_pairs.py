@@ -1,17 +1,19 @@
-"""Telling a copy or a mixdown from a microphone of its own.
+"""How two channels relate: copies of one sound, microphones in one room, or a call's two ends.
 
-Correlation cannot do it: two microphones a centimetre apart are more alike than two copies after
-a lossy codec. But a codec's noise averages out over a patch of time and frequency, whereas
+Correlation cannot tell a copy: two microphones a centimetre apart are more alike than two copies
+after a lossy codec. But a codec's noise averages out over a patch of time and frequency, whereas
 distance leaves a difference of phase, and direction a difference of level that changes with the
 speaker.
 """
 
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 from numpy.typing import NDArray
 
 from annotator.audio.quality.excerpts import TINY, Excerpts
+from annotator.model.spans import Flags
 
 BANDS = 9
 COPY_PHASE = 0.012
@@ -115,3 +117,29 @@ def _coherency(covariances: NDArray[np.complex64], one: int, other: int) -> NDAr
     """Return the complex coherency of two channels: their normalised cross-spectrum."""
     power = covariances[..., one, one].real * covariances[..., other, other].real
     return np.asarray(covariances[..., one, other] / np.sqrt(power + TINY))
+
+
+SPEECH_RANGE_DB = 15.0
+FLOOR_RANGE_DB = 4.0
+INAUDIBLE_DB = 60.0
+LEAST_DEAF_SHARE = 0.4
+
+
+def is_deaf(own_db: np.ndarray, other_db: np.ndarray) -> bool:
+    """Return whether a channel often stays at its noise floor while the other is loud.
+
+    The two arrays are levels at the same moments. The channel must be working throughout them.
+    """
+    if not len(own_db):
+        return False
+    floor_db = max(np.quantile(own_db, 0.05) + FLOOR_RANGE_DB, own_db.max() - INAUDIBLE_DB)
+    loud: Flags = other_db > max(
+        other_db.max() - SPEECH_RANGE_DB, np.quantile(other_db, 0.05) + SPEECH_RANGE_DB
+    )
+    return bool(loud.any() and np.mean(own_db[loud] < floor_db) > LEAST_DEAF_SHARE)
+
+
+def hear_only_their_own(levels_db: np.ndarray) -> bool:
+    """Return whether no channel hears another, given levels shaped (moments, channels)."""
+    rows = levels_db.T
+    return len(rows) > 1 and all(is_deaf(own, other) for own, other in permutations(rows, 2))
