@@ -11,15 +11,15 @@ from annotator.formats.manifest import Listing
 from annotator.progress import silent
 from annotator.safe_write import replacing
 from annotator.study import tables
-from tests.measures.synthetic import hold, measured
+from tests.measures.synthetic import hold, measured, two_voices
 
 RUN_RECORD = SimpleNamespace(review=SimpleNamespace(speakers=("low", "high")))
 
 
 @pytest.fixture
-def done(dialogue, monkeypatch):
+def done(tmp_path_factory, monkeypatch):
     """Return two finished recordings. In the second, a person checked half of the speech."""
-    recording, low, high = dialogue
+    recording, low, high = two_voices(tmp_path_factory.mktemp("voices"))
     heard = replace(low, segments=tuple(replace(each, checked=True) for each in low.segments))
     found = {"a": measured(recording, low, high), "b": measured(recording, heard, high)}
     monkeypatch.setattr(tables, "read_measured", lambda entry: found[entry.name])
