@@ -38,10 +38,6 @@ class Delays(NamedTuple):
 
     starts_s: NDArray[np.float64] = np.zeros(1)
     samples: Indices = np.zeros(1, np.intp)
-    gap: int = 0
-    """How far apart the two speakers' lines are, which tells how far apart the microphones are."""
-    nearer_louder_db: float = 0.0
-    """How much more each channel hears of the speaker who reaches it sooner, summed over both."""
 
     def at(self, times_s: NDArray[np.float64]) -> Indices:
         """Return the delay at each of these times."""
@@ -70,12 +66,7 @@ def track_delay(lags: Lags) -> Delays:
             delays.append(lower_line[first] + gap // 2)
     if not delays:
         return Delays()
-    return Delays(
-        np.array(starts_s),
-        np.clip(delays, -MAX_LAG, MAX_LAG),
-        gap,
-        contrasts_db[0] - contrasts_db[1],
-    )
+    return Delays(np.array(starts_s), np.clip(delays, -MAX_LAG, MAX_LAG))
 
 
 def _line_gap(lags: Lags) -> tuple[int, tuple[float, float]]:

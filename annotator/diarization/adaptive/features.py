@@ -68,16 +68,15 @@ class MomentFeatures:
         scale = ROOT_2 * np.sqrt(terms[:, rows[pairs]] * terms[:, columns[pairs]])
         return (real[:, pairs] + 1j * imaginary[:, pairs]) / (scale + 0.5)
 
-    def lag(self, moments: Flags, first: int, second: int) -> tuple[int, float]:
-        """Return the lag in samples between two channels over some moments, and its strength.
+    def cross_correlation(self, moments: Flags, first: int, second: int) -> Floats:
+        """Rate from 0 to 1 each lag of channel `first` behind `second`, over some moments.
 
-        This is the peak of the smoothed coherence transform (SCOT). Its strength is from 0 to 1.
+        This is the smoothed coherence transform (SCOT), with a lag of 0 in the middle.
         """
         matrices = unpack(self.covariances[moments].sum(axis=0))
         scale = np.sqrt(matrices[:, first, first].real * matrices[:, second, second].real)
         coherence = matrices[:, first, second] / (scale + TINY)
-        correlation = np.abs(fft.fftshift(fft.irfft(coherence, SIZE)))
-        return int(correlation.argmax()) - SIZE // 2, float(correlation.max()) * SIZE / (2 * BINS)
+        return np.abs(fft.fftshift(fft.irfft(coherence, SIZE))) * SIZE / (2 * BINS)
 
     def contrasts_db(self) -> Floats:
         """Return each channel's level against the mean, shaped (moments, channels, bands)."""

@@ -18,10 +18,11 @@ LOW_BANDS = slice(0, 3)  # where a head or a housing between two microphones cas
 SLIP_S = 0.2
 
 # A contrast is how much louder two speakers are at their own microphones than at each other's,
-# summed over both, so that the gains cancel. A gap is the difference between their lags.
+# summed over both, so that the gains cancel. A gap is how much sooner they arrive there.
 WORN_CONTRAST_DB = 8.0
 WORN_GAP = 48  # samples: each is half a metre nearer to their own microphone
 CLEAR_LAG = 0.06  # A weaker peak is chance, between channels that share no room or no clock.
+STRONG_PEAK = 0.6  # of the highest
 ISOLATED_CONTRAST_DB = 30.0  # more than directional microphones reach in a room
 WIRELESS_CONTRAST_DB = 2.0
 WIRELESS_GAP = 24
@@ -38,34 +39,46 @@ def own_channels(features: MomentFeatures, found: Clustering, delays: Delays) ->
     levels_db = np.tensordot(shares, features.contrasts_db()[..., LOW_BANDS].mean(axis=2), 1)
     own = (levels_db - levels_db.mean(axis=0)).argmax(axis=1)
 
+    # Transmitters can differ as little as a wide pair on a table. Only their jumps tell them apart.
+    wireless = np.abs(np.diff(delays.samples)).max(initial=0) >= WIRELESS_JUMP
+
     def have_their_own(a: int, b: int) -> bool:
         mine, yours = (levels_db[who, own[a]] - levels_db[who, own[b]] for who in (a, b))
         contrast_db = mine - yours  # 0 for two who share a channel
         if contrast_db > ISOLATED_CONTRAST_DB:
             return True
-        if contrast_db > WIRELESS_CONTRAST_DB and _are_two_transmitters(delays):
-            return True
         # A recorder's directional pair has as much contrast as lapels, but hardly any gap.
-        lags, strengths = zip(
-            *(features.lag(found.speakers == who, own[a], own[b]) for who in (a, b)), strict=True
-        )
-        apart = abs(lags[0] - lags[1]) >= WORN_GAP or max(strengths) < CLEAR_LAG
-        return contrast_db > WORN_CONTRAST_DB and apart
+        gap = _gap(features, delays, [found.speakers == a, found.speakers == b], own[a], own[b])
+        if gap is None:
+            return contrast_db > WORN_CONTRAST_DB
+        worn = contrast_db > WORN_CONTRAST_DB and gap >= WORN_GAP
+        return worn or (wireless and contrast_db > WIRELESS_CONTRAST_DB and gap >= WIRELESS_GAP)
 
     return own if all(have_their_own(*pair) for pair in combinations(range(len(own)), 2)) else None
 
 
-def _are_two_transmitters(delays: Delays) -> bool:
-    """Tell whether two channels come from wireless transmitters, one nearer to each speaker.
+def _gap(
+    features: MomentFeatures, delays: Delays, speakers: list[Flags], first: int, second: int
+) -> int | None:
+    """Measure how much sooner two speakers reach the `first` and `second` channel respectively.
 
-    Their contrast and gap can be as small as those of a wide pair on a table. Only the jumps of
-    their delay tell them from one.
+    Return None if neither has a clear lag. Both are measured under the same delay of the link,
+    since a reflection can pass for a jump, and taking that out would open a false gap.
     """
-    return (
-        np.abs(np.diff(delays.samples)).max(initial=0) >= WIRELESS_JUMP
-        and delays.gap >= WIRELESS_GAP
-        and delays.nearer_louder_db > 0
+    delay = delays.at(features.times_s)
+    shared = max(
+        ([moments & (delay == each) for moments in speakers] for each in np.unique(delay)),
+        key=lambda both: min(map(np.count_nonzero, both)),
     )
+    if not all(moments.any() for moments in shared):
+        return 0
+    correlations = [features.cross_correlation(moments, first, second) for moments in shared]
+    if np.max(correlations) < CLEAR_LAG:
+        return None
+    # A directional microphone can hear a reflection better than the direct sound, which comes
+    # first. So of all strong peaks, those that give the smallest gap count.
+    sooner, later = (np.flatnonzero(row >= STRONG_PEAK * row.max()) for row in correlations)
+    return int(later.min() - sooner.max())
 
 
 def first_heard(speaking: Flags) -> Indices:
