@@ -31,7 +31,7 @@ WIRELESS_JUMP = 16  # samples: more than leaning in a chair changes a lag
 
 def own_channels(features: MomentFeatures, found: Clustering, delays: Delays) -> Indices | None:
     """Return each speaker's channel, or None unless each plainly has a microphone of their own."""
-    merged = (found.plain_count or 0) > found.size
+    merged = found.one_too_few > 0.5  # A further person would share a channel.
     if merged or found.moves_s or not 1 < found.size <= features.channels:
         return None
     members = membership(found.speakers)
