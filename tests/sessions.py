@@ -11,7 +11,7 @@ from annotator.storage.locate import read_copy
 from annotator.storage.store import Store
 
 FORMAT_2_NAMES = {"ancestry", "exports", "checksum", "sound", "named_by", "origin", "locked"}
-FORMAT_2_NAMES |= {"ratings", "own_microphones"}
+FORMAT_2_NAMES |= {"ratings", "own_microphones", "in_channel_order"}
 
 
 def write_session(session, path, *, after=()):

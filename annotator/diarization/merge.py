@@ -34,7 +34,8 @@ class Detection:
     doubts: tuple[str, ...]
     hop_s: float
     own_microphones: bool = False
-    """Whether each speaker has a microphone of their own. If so, the tiers are in channel order."""
+    in_channel_order: bool = False
+    """These two are as in `Diarization`."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -57,7 +58,13 @@ def adopt(session: Session, detection: Detection) -> Session:
     return replace(
         session,
         annotation=annotation,
-        diarization=Diarization(original, VERSION, detection.doubts, detection.own_microphones),
+        diarization=Diarization(
+            original,
+            VERSION,
+            detection.doubts,
+            detection.own_microphones,
+            detection.in_channel_order,
+        ),
     )
 
 
@@ -135,9 +142,11 @@ def naming_rule(session: Session) -> str:
     speakers = session.annotation.speakers
     names, rules = ", ".join(tier.name for tier in speakers), {tier.named_by for tier in speakers}
     if NamedBy.ORDER in rules:
+        by_channel = session.diarization and session.diarization.in_channel_order
+        rule = "the channel that each speaker is nearest to" if by_channel else "who speaks first"
         return (
-            f"The names follow who speaks first ({names}), since the speakers were not found to "
-            "have a microphone each. That is a guess: listen before relying on it."
+            f"The names follow {rule} ({names}). That is a guess, since nothing shows that each "
+            "has a microphone of their own: listen before relying on it."
         )
     if NamedBy.MICROPHONE in rules:
         return f"Each speaker has a microphone, so the names follow the channels: {names}."

@@ -110,7 +110,7 @@ class NamedBy(StrEnum):
     PERSON = "person"  # someone said so, here or in a file that was imported
     MICROPHONE = "microphone"  # names were given in channel order, and each has a microphone
     MANIFEST = "manifest"  # it says who speaks first, or leaves only this name
-    ORDER = "order"  # names were handed out in order of first appearance, which is a guess
+    ORDER = "order"  # names were handed out in the speakers' order, which is a guess
 
 
 @dataclass(frozen=True)

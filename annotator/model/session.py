@@ -40,7 +40,9 @@ class Diarization:
     doubts: tuple[str, ...] = ()
     """Reasons to distrust the result, in plain sentences."""
     own_microphones: bool | None = None
-    """Whether each speaker has a microphone, in the order of their tiers. None if not known."""
+    """Whether each speaker plainly has a microphone of their own, or None if that is not known."""
+    in_channel_order: bool = False
+    """The speakers are listed by channel, as they are if that is even likely."""
 
 
 @dataclass(frozen=True, kw_only=True)

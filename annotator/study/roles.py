@@ -66,7 +66,7 @@ def with_roles(session: Session, names: Sequence[str], first_speaker: str = "") 
 
 
 def without_guessed_names(annotation: Annotation) -> Annotation:
-    """Give a neutral name to each speaker whose name only follows the order of appearance."""
+    """Give a neutral name to each speaker whose name was only handed out in order."""
     speakers = enumerate(annotation.speakers)
     return _neutral(annotation, [at for at, tier in speakers if tier.named_by is NamedBy.ORDER])
 

@@ -1,10 +1,12 @@
 """The order in which speakers are listed, and so named: by microphone, or by first appearance.
 
 A study attaches names in channel order only where each speaker has a microphone of their own. A
-wrong yes would exchange client and therapist unnoticed, so every doubtful case is a no.
+wrong yes would exchange client and therapist unnoticed, so every doubtful case is a no. Where it is
+only likely, the speakers are still listed by channel, which is then the better guess.
 """
 
-from itertools import combinations
+from enum import IntEnum
+from itertools import combinations, starmap
 
 import numpy as np
 
@@ -29,11 +31,20 @@ WIRELESS_GAP = 24
 WIRELESS_JUMP = 16  # samples: more than leaning in a chair changes a lag
 
 
-def own_channels(features: MomentFeatures, found: Clustering, delays: Delays) -> Indices | None:
-    """Return each speaker's channel, or None unless each plainly has a microphone of their own."""
-    merged = found.one_too_few > 0.5  # A further person would share a channel.
-    if merged or found.moves_s or not 1 < found.size <= features.channels:
-        return None
+class Microphones(IntEnum):
+    """Whether each speaker has a microphone of their own."""
+
+    SHARED = 0
+    LIKELY_OWN = 1
+    OWN = 2
+
+
+def own_channels(
+    features: MomentFeatures, found: Clustering, delays: Delays
+) -> tuple[Indices, Microphones]:
+    """Return the channel that each speaker is nearest to, and whether it is their own."""
+    if not 1 < found.size <= features.channels:
+        return np.arange(found.size), Microphones.SHARED
     members = membership(found.speakers)
     shares = members / members.sum(axis=1, keepdims=True)
     levels_db = np.tensordot(shares, features.contrasts_db()[..., LOW_BANDS].mean(axis=2), 1)
@@ -42,19 +53,23 @@ def own_channels(features: MomentFeatures, found: Clustering, delays: Delays) ->
     # Transmitters can differ as little as a wide pair on a table. Only their jumps tell them apart.
     wireless = np.abs(np.diff(delays.samples)).max(initial=0) >= WIRELESS_JUMP
 
-    def have_their_own(a: int, b: int) -> bool:
+    def judge(a: int, b: int) -> Microphones:
         mine, yours = (levels_db[who, own[a]] - levels_db[who, own[b]] for who in (a, b))
         contrast_db = mine - yours  # 0 for two who share a channel
         if contrast_db > ISOLATED_CONTRAST_DB:
-            return True
+            return Microphones.OWN
         # A recorder's directional pair has as much contrast as lapels, but hardly any gap.
         gap = _gap(features, delays, [found.speakers == a, found.speakers == b], own[a], own[b])
-        if gap is None:
-            return contrast_db > WORN_CONTRAST_DB
-        worn = contrast_db > WORN_CONTRAST_DB and gap >= WORN_GAP
-        return worn or (wireless and contrast_db > WIRELESS_CONTRAST_DB and gap >= WIRELESS_GAP)
+        if contrast_db > WORN_CONTRAST_DB and (gap is None or gap >= WORN_GAP):
+            return Microphones.OWN
+        if contrast_db > WIRELESS_CONTRAST_DB and gap is not None and gap >= WIRELESS_GAP:
+            return Microphones.OWN if wireless else Microphones.LIKELY_OWN
+        return Microphones.SHARED
 
-    return own if all(have_their_own(*pair) for pair in combinations(range(len(own)), 2)) else None
+    # A further person would share a channel, and people who change places change channels.
+    unsettled = found.one_too_few > 0.5 or found.moves_s
+    at_best = Microphones.LIKELY_OWN if unsettled else Microphones.OWN
+    return own, min(at_best, *starmap(judge, combinations(range(len(own)), 2)))
 
 
 def _gap(

@@ -14,7 +14,7 @@ from annotator.diarization.adaptive.clustering import Clustering, find_speakers
 from annotator.diarization.adaptive.delay import track_delay
 from annotator.diarization.adaptive.features import MomentFeatures, extract_features
 from annotator.diarization.adaptive.merge_model import MomentLabels
-from annotator.diarization.adaptive.ordering import first_heard, own_channels
+from annotator.diarization.adaptive.ordering import Microphones, first_heard, own_channels
 from annotator.diarization.adaptive.outages import NO_OUTAGES, find_outages
 from annotator.diarization.adaptive.sampling import sample_moments
 from annotator.diarization.adaptive.speaker_models import fit_speaker_models
@@ -63,11 +63,11 @@ def diarize_by_seat(
     )
 
     listed = says_anything(logits) | (settings.count is not None)
-    # If a speaker is left out, the others' places no longer match their channels.
-    channels = own_channels(features, found, delays) if listed.all() else None
-    order = np.argsort(
-        first_heard(logits[:, 0] > 0) if channels is None else channels, kind="stable"
-    )
+    channels, microphones = own_channels(features, found, delays)
+    if not listed.all():  # The others' places no longer match their channels.
+        microphones = min(microphones, Microphones.LIKELY_OWN)
+    by_channel = microphones is not Microphones.SHARED
+    order = np.argsort(channels if by_channel else first_heard(logits[:, 0] > 0), kind="stable")
     logits = logits[order[listed[order]]]
     activity = expit(logits[:, 0])
     segments = find_segments(logits, HOP_S, recording.duration_s)
@@ -79,7 +79,7 @@ def diarize_by_seat(
         *doubts.about_activity(activity, HOP_S, expected),
     )
     tiers = tuple(Tier(default_name(index), segments=own) for index, own in enumerate(segments))
-    return Detection(tiers, activity, reasons, HOP_S, own_microphones=channels is not None)
+    return Detection(tiers, activity, reasons, HOP_S, microphones is Microphones.OWN, by_channel)
 
 
 def _with_few_channels(recording: Recording) -> Recording:

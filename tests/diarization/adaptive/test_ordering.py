@@ -28,7 +28,7 @@ def first_to_speak(found):
         pytest.param(apart(0), leaking(-40), True, id="tracks of a call"),
         pytest.param(apart(6), leaking(0), False, id="pair on a table"),
         pytest.param(apart(4), leaking(-8), False, id="directional pair"),
-        pytest.param(apart(30), leaking(-2), False, id="wide pair"),
+        pytest.param(apart(30), leaking(-2), None, id="wide pair, or transmitters"),
         pytest.param([[0, 70], [0, 20]], [[1, 0.2], [1, 0.25]], False, id="both near one"),
     ],
 )
