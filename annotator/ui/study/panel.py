@@ -77,8 +77,8 @@ class StudyPanel(QWidget):
             self.naming_button,
             self.run_button,
         )
-        bar.insertWidget(0, self.counts, 1)
-        self.setLayout(column(bar, self.recordings, margin=8))
+        bar.insertStretch(len(self._choosers), 1)
+        self.setLayout(column(bar, self.counts, self.recordings, margin=8))
         self._finished_one.connect(self.recordings.table.update)
         self.recordings.table.dataChanged.connect(self._refresh)
         window.tasks.changed.connect(self._refresh)

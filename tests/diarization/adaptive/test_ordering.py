@@ -32,10 +32,10 @@ def first_to_speak(found):
         pytest.param([[0, 70], [0, 20]], [[1, 0.2], [1, 0.25]], False, id="both near one"),
     ],
 )
-def test_tiers_follow_the_channels_only_with_own_microphones(lags, gains, own, tmp_path):
+def test_tiers_follow_the_channels_only_where_own_microphones_are_likely(lags, gains, own, tmp_path):
     found = detected(recorded(talk(lags, TURNS, gains=gains)[0], tmp_path), speaker_count=2)
-    assert found.own_microphones == own
-    assert first_to_speak(found) == (1 if own else 0)
+    assert (found.own_microphones, found.in_channel_order) == (own is True, own is not False)
+    assert first_to_speak(found) == (1 if found.in_channel_order else 0)
 
 
 @pytest.mark.parametrize(("leak_db", "own"), [(-2, True), (2, False)])
@@ -44,8 +44,8 @@ def test_faint_contrast_counts_if_the_link_jumps_and_the_lags_agree(leak_db, own
     half = samples.shape[1] // 2
     samples[1, half:] = samples[1, half - 64 : -64]
     found = detected(recorded(samples, tmp_path), speaker_count=2)
-    assert found.own_microphones == own
-    assert first_to_speak(found) == (1 if own else 0)
+    assert found.own_microphones == found.in_channel_order == own
+    assert first_to_speak(found) == (1 if found.in_channel_order else 0)
 
 
 @pytest.mark.parametrize("force", [False, True])
