@@ -94,7 +94,8 @@ class Work:
             raise AnnotatorError(
                 f"{self.latest[0].path} and {self.latest[1].path} hold different corrections of "
                 "this recording, and neither was made from the other. Nothing was written. Open "
-                f"{self.latest[0].home.name} in the window to choose one, or delete the other."
+                f"{self.latest[0].home.name} in the window to choose one, or delete the one "
+                "that you do not want."
             )
         return next((copy for copy in self.latest if copy.session.corrected), None)
 

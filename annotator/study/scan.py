@@ -82,12 +82,15 @@ def scan_study(
 
 
 def files_to_open(entry: Entry) -> tuple[Path, ...]:
-    """Return the recording's files, led by the session that feeds the study's tables, if any."""
+    """Return the session that feeds the study's tables, and the recording if that needs it."""
     if entry.problem:
         raise AnnotatorError(entry.problem)
     work = locate(entry.paths, entry.out, nearby=entry.sessions)
     copy = None if work.misfits else _shown_copy(entry, work)
-    return (copy.home, *entry.paths) if copy else entry.paths
+    if copy is None:
+        return entry.paths
+    in_place = [file.path for file in copy.session.files] == [file.path for file in work.files]
+    return (copy.home,) if in_place else (copy.home, *entry.paths)
 
 
 def _shown_copy(entry: Entry, work: Work) -> Copy | None:

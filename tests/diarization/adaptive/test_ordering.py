@@ -32,7 +32,9 @@ def first_to_speak(found):
         pytest.param([[0, 70], [0, 20]], [[1, 0.2], [1, 0.25]], False, id="both near one"),
     ],
 )
-def test_tiers_follow_the_channels_only_where_own_microphones_are_likely(lags, gains, own, tmp_path):
+def test_tiers_follow_the_channels_only_where_own_microphones_are_likely(
+    lags, gains, own, tmp_path
+):
     found = detected(recorded(talk(lags, TURNS, gains=gains)[0], tmp_path), speaker_count=2)
     assert (found.own_microphones, found.in_channel_order) == (own is True, own is not False)
     assert first_to_speak(found) == (1 if found.in_channel_order else 0)
