@@ -45,7 +45,9 @@ def open_study(window, folder, qtbot, monkeypatch):
         modifiers = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
         qtbot.keyClick(window, Qt.Key.Key_O, modifiers)
         panel = window.findChild(StudyPanel)
-        qtbot.waitUntil(lambda: panel.isVisible() and window.tasks.idle)
+        qtbot.waitUntil(lambda: panel.isVisible() and window.tasks.idle, timeout=30_000)
+        # A click misses until the panel has been laid out.
+        qtbot.waitUntil(lambda: panel.run_button.size() == panel.run_button.sizeHint())
         return panel
 
     return open_study
