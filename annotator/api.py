@@ -17,7 +17,7 @@ from annotator.formats.tier_mapping.layout import Layout
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import Tables
 from annotator.model.annotation import Annotation, Kind, NamedBy, Segment, Tier
-from annotator.model.exclusion import redact
+from annotator.model.exclusion import redact, with_exclusions
 from annotator.model.session import Session
 from annotator.model.settings import Counting, DiarizationSettings, Files, Method
 from annotator.progress import Progress, silent
@@ -30,6 +30,7 @@ from annotator.workflow.features import measure_files
 from annotator.workflow.opening import (
     Annotated,
     annotation_of,
+    files_of,
     for_export,
     open_checked,
     require_spatial,
@@ -184,7 +185,8 @@ def convert(
 def to_textgrid(annotation: Annotated) -> "Textgrid":
     """Return a praatio Textgrid with what an exported file would hold."""
     if (session := session_of(annotation)) is None:
-        return annotations.to_textgrid(redact(annotation_of(annotation)))
+        excluded = conversion.excluded_by_sessions(files_of(annotation))
+        return annotations.to_textgrid(redact(with_exclusions(annotation_of(annotation), excluded)))
     shown, _, notes = for_export(session)
     _warn(notes)
     return annotations.to_textgrid(shown)

@@ -90,7 +90,7 @@ class FileSet:
         if isinstance(error, PermissionError) and os.path.lexists(self._at):
             return CannotWrite(
                 f"Cannot write {self._at}: it is open in another program, such as Excel, or is "
-                "read-only. Nothing was changed. Close it and try again."
+                "read-only. Close it and try again."
             )
         return CannotWrite(f"Cannot write {self._at}: {error.strerror or error}.")
 

@@ -142,6 +142,8 @@ def naming_rule(session: Session) -> str:
     speakers = session.annotation.speakers
     names, rules = ", ".join(tier.name for tier in speakers), {tier.named_by for tier in speakers}
     if NamedBy.ORDER in rules:
+        if session.diarization and session.diarization.own_microphones is None:
+            return f"Nobody has confirmed the names ({names}): listen before relying on them."
         by_channel = session.diarization and session.diarization.in_channel_order
         rule = "the channel that each speaker is nearest to" if by_channel else "who speaks first"
         return (

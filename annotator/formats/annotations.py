@@ -11,7 +11,7 @@ from annotator.formats import audacity, elan, f4, rttm, segment_table, subtitles
 from annotator.formats.raw_annotation import MAX_TIERS, MAX_TIME_S, RawAnnotation, RawTier
 from annotator.formats.reading import read_bytes, read_text
 from annotator.formats.segment_table import is_header
-from annotator.formats.session_file import SESSION_SUFFIX, is_session, read_session
+from annotator.formats.session_file import SESSION_SUFFIX, is_session, read_session, session_path
 from annotator.formats.textgrid import PraatioTextgrid
 from annotator.formats.tier_mapping.layout import (
     Layout,
@@ -297,6 +297,11 @@ def annotation_stem(path: Path) -> str:
     return (
         path.name.removesuffix(SESSION_SUFFIX) if path.name.endswith(SESSION_SUFFIX) else path.stem
     )
+
+
+def session_beside(path: Path) -> Path:
+    """Return the session file that an annotation would have been exported from."""
+    return path if is_session(path) else session_path(path.parent, path.stem)
 
 
 def as_paths(paths: Paths) -> list[Path]:

@@ -67,12 +67,16 @@ class Exports:
     """Of the TextGrid and the RTTM, and then of earlier ones."""
     ancestry: Ancestry
     """That of the work which the TextGrid was made from."""
+    source: str = ""
+    """The way to the session file that this work was copied from, if another program edits it."""
 
     @classmethod
-    def after(cls, earlier: Self | None, digests: Iterable[str], ancestry: Ancestry) -> Self:
+    def after(
+        cls, earlier: Self | None, digests: Iterable[str], ancestry: Ancestry, source: str = ""
+    ) -> Self:
         """Return the record of new exports, which still knows the earlier ones for its own."""
         known = dict.fromkeys(filter(None, (*digests, *(earlier.digests if earlier else ()))))
-        return cls(tuple(known)[:EXPORTS_KNOWN], ancestry)
+        return cls(tuple(known)[:EXPORTS_KNOWN], ancestry, source)
 
 
 @dataclass(frozen=True)
@@ -169,7 +173,7 @@ def decode_session(content: bytes, path: Path) -> StoredSession:
     mark = _CHECKSUM.search(content)
     traced = mark is not None and int(mark[1], 16) == zlib.crc32(content[mark.end() :])
     return StoredSession(
-        _with_name_evidence(session) if version == 1 else session,
+        session if traced else _with_name_evidence(session, is_format_1=version == 1),
         ancestry if traced else ancestry | {digest(content): 1},
         exports or None,
         traced,
@@ -275,34 +279,39 @@ def _with_origins(document: dict[str, Any]) -> dict[str, Any]:
     return document
 
 
-def _with_name_evidence(session: Session) -> Session:
-    """Mark the names that were handed out in order and that nobody confirmed, changed or swapped.
+def _with_name_evidence(session: Session, *, is_format_1: bool) -> Session:
+    """Tell a person's names from the program's, in format 1 or after another program's edit.
 
-    In format 1, confirming the names in the window cleared them from the settings.
+    A name is the program's while it stays with the speech that it was given to. In format 1,
+    confirming the names in the window cleared them from the settings.
     """
     if session.diarization is None:
         return session
     found = {tier.name: tier for tier in session.diarization.annotation.speakers}
 
-    def handed_out(tier: Tier) -> bool:
-        if tier.name not in session.settings.names or tier.name not in found:
-            return False
-        same_s = spans.total_s(spans.intersect(tier.spans, found[tier.name].spans))
-        return 2 * same_s >= spans.total_s(tier.spans)
+    def evidence(tier: Tier) -> NamedBy:
+        given = found.get(tier.name)
+        same_s = spans.total_s(spans.intersect(tier.spans, given.spans)) if given else -1
+        if 2 * same_s < spans.total_s(tier.spans):
+            return NamedBy.PERSON
+        handed_out = is_format_1 and tier.name in session.settings.names
+        return NamedBy.ORDER if handed_out else tier.named_by
 
-    def marked(annotation: Annotation, guessed: Callable[[Tier], bool]) -> Annotation:
+    def marked(annotation: Annotation, named_by: Callable[[Tier], NamedBy]) -> Annotation:
         tiers = tuple(
-            replace(tier, named_by=NamedBy.ORDER)
-            if tier.kind is Kind.SPEAKER and guessed(tier)
-            else tier
+            replace(tier, named_by=named_by(tier)) if tier.kind is Kind.SPEAKER else tier
             for tier in annotation.tiers
         )
         return replace(annotation, tiers=tiers)
 
-    automatic = marked(session.diarization.annotation, lambda tier: not is_default_name(tier.name))
+    automatic = session.diarization.annotation
+    if is_format_1:
+        automatic = marked(
+            automatic, lambda tier: tier.named_by if is_default_name(tier.name) else NamedBy.ORDER
+        )
     return replace(
         session,
-        annotation=marked(session.annotation, handed_out),
+        annotation=marked(session.annotation, evidence),
         diarization=replace(session.diarization, annotation=automatic),
     )
 

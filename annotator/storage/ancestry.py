@@ -8,6 +8,7 @@ since copying, syncing and unzipping all change them.
           \\-- {a: 5, b: 3}        is too, and has diverged from {a: 9}
 """
 
+import os
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from annotator.formats.session_file import Ancestry, Exports
 from annotator.model import spans
 from annotator.model.annotation import Kind
 from annotator.model.session import Session
+from annotator.storage.identity import same_place
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +62,35 @@ def latest(copies: Sequence[Copy]) -> list[Copy]:
             o.ancestry != copy.ancestry and descends(o.ancestry, copy.ancestry) for o in copies
         )
     ]
+    heads = [copy for copy in heads if not any(_is_edited_again(o, copy) for o in heads)]
     corrected = [copy for copy in heads if copy.session.corrected]
     found: list[Copy] = []
     for copy in corrected:
         if not any(_includes(other, copy) for other in found):
             found = [other for other in found if not _includes(copy, other)] + [copy]
     return found or heads[:1]
+
+
+def _is_edited_again(source: Copy, mirror: Copy) -> bool:
+    """Tell whether another program has gone on editing the file that a copy was made from.
+
+    Such a program does not count its saves, so each of its versions looks like a new branch.
+    """
+    record = mirror.exports
+    if source.traced or not (record and record.source and mirror.path == mirror.home):
+        return False
+    unknown = [each for each, n in mirror.ancestry.items() if source.ancestry.get(each, 0) < n]
+    return (
+        record.ancestry == mirror.ancestry
+        and len(unknown) == 1
+        and same_place(Path(os.path.normpath(mirror.home.parent / record.source)), source.home)
+        and _keeps_exclusions(source, mirror)
+    )
+
+
+def _keeps_exclusions(later: Copy, earlier: Copy) -> bool:
+    theirs, ours = (each.session.annotation.time_of(Kind.EXCLUDED) for each in (earlier, later))
+    return not len(spans.subtract(theirs, ours))
 
 
 def _includes(later: Copy, earlier: Copy) -> bool:
@@ -78,8 +103,7 @@ def _includes(later: Copy, earlier: Copy) -> bool:
     if later.traced and earlier.traced:
         return False
     if earlier.is_mirror and not later.is_mirror and later.path.suffix == ".json":
-        theirs, ours = (c.session.annotation.time_of(Kind.EXCLUDED) for c in (earlier, later))
-        return not len(spans.subtract(theirs, ours))
+        return _keeps_exclusions(later, earlier)
     return _decisions(earlier.session) <= _decisions(later.session)
 
 
@@ -96,4 +120,10 @@ def _decisions(session: Session) -> set[Hashable]:
         }
         if tier.is_identified:
             found.add((lane, tier.name))
+    if session.diarization:  # Another program may move or delete speech without marking it.
+        now, before = (
+            {(at, *span) for at, tier in enumerate(each.speakers) for span in tier.spans.tolist()}
+            for each in session.annotations
+        )
+        found |= now ^ before
     return found | {*session.annotation.ratings}

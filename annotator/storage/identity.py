@@ -12,7 +12,10 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+
 from annotator.audio.decode.readers import open_file
+from annotator.audio.recording import Recording, open_recording
 from annotator.errors import AnnotatorError
 from annotator.file_names import FileState, name_key, place_of
 from annotator.formats.session_file import read_recording_files, session_path
@@ -21,6 +24,8 @@ from annotator.progress import Progress, silent
 
 STRETCH_BYTES = 2**16
 PROBE_BYTES = 2**11
+EXCERPTS, EXCERPT_FRAMES, FRAME_S = 30, 20, 0.1
+CONVERSION_CORRELATION = 0.5
 
 
 def identify(
@@ -70,6 +75,26 @@ def same_place(one: Path, other: Path) -> bool:
     return name_key(str(one)) == name_key(str(other))
 
 
+def same_file(one: Path, other: Path) -> bool:
+    """Tell whether two places are the same, or one is a link to the other."""
+    pairs = (one, other), (one.resolve(), other), (one, other.resolve())
+    return any(same_place(*pair) for pair in pairs)
+
+
+def may_be_conversion(recording: Recording, other: Path) -> bool:
+    """Tell whether a file of about the recording's length gets loud and quiet when it does.
+
+    Where that cannot be heard, it may.
+    """
+    with suppress(AnnotatorError):
+        both = recording, open_recording([other])
+        last_s = min(each.duration_s for each in both) - EXCERPT_FRAMES * FRAME_S
+        ours, theirs = (_levels(each, np.linspace(0, max(last_s, 0), EXCERPTS)) for each in both)
+        if ours.any() and theirs.any():
+            return bool((ours @ theirs.T).max() > CONVERSION_CORRELATION)
+    return True
+
+
 def stored_order(stored: Sequence[RecordingFile], files: Sequence[RecordingFile]) -> list[int]:
     """Return the index among `files` of each file of a session that is there."""
     order: list[int] = []
@@ -96,6 +121,18 @@ def session_file_for(first: Path, folder: Path | None = None) -> Path:
         for owner in read_recording_files(usual)[:1]
     )
     return own if taken else usual
+
+
+def _levels(recording: Recording, starts_s: np.ndarray) -> np.ndarray:
+    """Return the level of each frame of some excerpts, as a unit vector for each channel."""
+    rate_hz, excerpts = 16_000, []
+    for start_s in starts_s:
+        sound = recording.read(start_s, start_s + EXCERPT_FRAMES * FRAME_S, rate_hz=rate_hz)
+        edges = np.arange(0, sound.shape[1], round(FRAME_S * rate_hz))
+        excerpts.append(np.add.reduceat(np.square(sound, dtype=float), edges, axis=1) ** 0.25)
+    levels = np.hstack(excerpts)
+    levels -= levels.mean(axis=1, keepdims=True)
+    return levels / np.linalg.norm(levels, axis=1, keepdims=True).clip(1e-9)
 
 
 @lru_cache(256)

@@ -14,8 +14,8 @@ from enum import Enum, auto
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
-from annotator.file_names import name_key
-from annotator.formats.annotations import excluded_time
+from annotator.file_names import name_key, place_of
+from annotator.formats.annotations import AmbiguousLayout, excluded_time, session_beside
 from annotator.formats.session_file import (
     Exports,
     content_digest,
@@ -25,10 +25,11 @@ from annotator.formats.session_file import (
     read_recording_files,
     session_path,
 )
+from annotator.formats.tier_mapping.mapping import Role
 from annotator.model.session import RecordingFile
 from annotator.progress import Progress, part, silent
 from annotator.storage.ancestry import Copy, descends, latest
-from annotator.storage.identity import identify, is_in_place, same_place, stored_order
+from annotator.storage.identity import identify, is_in_place, same_file, same_place, stored_order
 from annotator.storage.paths import (
     BLIND_SUFFIX,
     RESULTS,
@@ -71,11 +72,11 @@ def find_sessions(
 ) -> tuple[tuple[RecordingFile, ...], list[Found]]:
     """Identify a recording's files, and list the session files that bear on it.
 
-    These may lie in `out`, beside any of the files, among a study's results, or wherever this
-    computer saved one. A study has read all its folders already, and passes what is `nearby`.
-    `also` are further session files to consider.
+    These may lie in `out`, beside any of the files or what they link to, among a study's results,
+    or wherever this computer saved one. A study has read all its folders already, and passes what
+    is `nearby`. `also` are further session files to consider.
     """
-    places = [path.parent.resolve() / path.name for path in paths]
+    places = [*dict.fromkeys(each for path in paths for each in (place_of(path), path.resolve()))]
     folders = [*dict.fromkeys([*([out.resolve()] if out else []), *(p.parent for p in places)])]
     named = [session_path(f, name) for f in folders for p in places for name in (p.stem, p.name)]
     near = [
@@ -97,7 +98,15 @@ def find_sessions(
     for (path, home), stored in (heads | dict(sorted(far.items()))).items():
         is_named = name_key(str(home)) in names
         relation = _relation(stored, files, is_named=is_named, is_blind=is_blind(home))
-        if relation and (relation is Relation.OWN or (path, home) in heads):
+        is_near = (path, home) in heads
+        if relation is not Relation.OWN and not is_named and stored:
+            # A copy or conversion beside the recording shares its exclusions, wherever they are.
+            theirs = stored[0].path
+            if not relation and _is_conversion(stored[0], places[0]):
+                relation = Relation.NAMESAKE
+            is_beside = nearby is None and same_place(theirs.parent, places[0].parent)
+            is_near = is_near or (is_beside and relation is not Relation.MISFIT)
+        if relation and (relation is Relation.OWN or is_near):
             found.append(Found(path, home, relation, is_named))
     return files, found
 
@@ -107,15 +116,22 @@ def locate(
     out: Path | None = None,
     *,
     nearby: Iterable[Path] | None = None,
-    also: Iterable[Path] = (),
+    given: Sequence[Path] = (),
     progress: Progress = silent,
 ) -> Work:
-    """Find all the work on a recording. The arguments are those of `find_sessions`."""
+    """Find all the work on a recording, as `find_sessions` does.
+
+    The work beside `given` annotations and session files counts too. The caller reads those itself.
+    """
+    given = [*map(place_of, given)]
+    homes = [*map(session_beside, given)]
+    also = [*homes, *(session_path(home.parent, path.stem) for home in homes for path in paths)]
     files, found = find_sessions(paths, out, nearby=nearby, also=also, progress=progress)
+    watched = [*watched_files(paths, out, found), *(named_after(h, ".TextGrid") for h in homes)]
     copies: list[Copy] = []
     apart: list[Copy] = []
     misfits: list[Misfit] = []
-    digests = {path: content_digest(path) for path in watched_files(paths, out, found)}
+    digests = {path: content_digest(path) for path in watched}
     read: list[tuple[Found, Copy]] = []
     for each in found:
         try:
@@ -133,7 +149,7 @@ def locate(
             try:
                 versions += [] if is_untouched(grid, copy) else [edited_copy(grid, copy)]
             except AnnotatorError as error:
-                if each.relation is Relation.OWN:
+                if each.relation is Relation.OWN and grid not in given:
                     misfits.append(Misfit(grid, str(error)))
         if each.relation is Relation.OWN and not (diarized and _is_second_coding(each, copy)):
             copies += versions
@@ -155,9 +171,18 @@ def locate(
         for copy in apart
         if copy.home in namesakes and copy.session.corrected
     ]
-    for grid in sorted(grid for grid in grids if grid.stem == files[0].path.stem):
+    unclear = []
+    for grid in sorted(grid for grid in grids - {*given} if grid.stem == files[0].path.stem):
         try:  # Someone's own TextGrid is no copy of the work, but what it excludes is private.
             exclusions.append(Exclusions(grid, files[0], excluded_time(grid)))
+        except AmbiguousLayout as error:
+            tiers = zip(error.tiers.source.tiers, error.tiers.uses, strict=True)
+            unclear += [
+                f"The tier “{tier.name}” of {grid} may mark private passages, so nothing was "
+                "written. Name it Excluded if it does, or else add “ (notes)” to its name."
+                for tier, use in tiers
+                if use.doubt and use.role is Role.EXCLUDED
+            ]
         except AnnotatorError as error:
             notes.append(f"Any ranges that {grid} excludes are not known. {error}")
     return Work(
@@ -166,6 +191,7 @@ def locate(
         tuple(misfits),
         tuple(exclusions),
         tuple(notes),
+        tuple(unclear),
         frozenset(copy.home for copy in apart),
         digests,
     )
@@ -233,7 +259,8 @@ def _relation(
     if not stored:
         return Relation.MISFIT if is_named else None  # It is damaged.
     order = stored_order(stored, files)
-    names_ours = any(same_place(each.path, file.path) for each in stored for file in files)
+    same = same_file if order else same_place
+    names_ours = any(same(each.path, file.path) for each in stored for file in files)
     if not (order or is_named or names_ours):
         return None
     belongs_elsewhere = not names_ours and is_in_place(stored[0])
@@ -243,6 +270,11 @@ def _relation(
     if is_blind or (belongs_elsewhere and not is_named):
         return None
     return Relation.NAMESAKE if belongs_elsewhere and not order else Relation.MISFIT
+
+
+def _is_conversion(stored: RecordingFile, place: Path) -> bool:
+    """Tell whether a session's file lies beside a recording, and only its ending differs."""
+    return same_place(stored.path.with_suffix(""), place.with_suffix("")) and is_in_place(stored)
 
 
 def _is_export(copy: Copy) -> bool:

@@ -12,7 +12,8 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from annotator.errors import AnnotatorError
-from annotator.formats.session_file import SESSION_SUFFIX, relative_path
+from annotator.file_names import name_key
+from annotator.formats.session_file import SESSION_SUFFIX, digest, relative_path
 from annotator.model.session import RecordingFile
 from annotator.safe_write import write_bytes
 
@@ -95,10 +96,11 @@ def remember(file: RecordingFile, session_file: Path) -> None:
 
     A note only says where to look. What lies there is judged like any other copy.
     """
-    if file.sound and not is_side_file(session_file):
-        note = _notes(file)[0]
-        place = SessionPaths(session_file).path
-        new = [str(place), relative_path(place, file.path.parent)]
+    if not file.sound or is_side_file(session_file):
+        return
+    place = SessionPaths(session_file).path
+    new = [str(place), relative_path(place, file.path.parent)]
+    for note in _notes(file)[:2]:
         if not {*new} <= {*(old := _ways(note))}:
             ways = [*dict.fromkeys([*new, *old])][: 2 * PLACES_REMEMBERED]
             with suppress(AnnotatorError):
@@ -112,8 +114,9 @@ def remembered(file: RecordingFile) -> list[Path]:
 
 
 def _notes(file: RecordingFile) -> list[Path]:
-    """Return the note for this sound, and the one that goes with sessions of format 1."""
-    names = file.sound, f"{file.fingerprint}-{file.size_bytes}"
+    """Return the notes by sound, by name (for conversions), and by bytes as in format 1."""
+    by_name = digest(os.fsencode(name_key(str(file.path.with_suffix("")))))
+    names = file.sound, by_name, f"{file.fingerprint}-{file.size_bytes}"
     return [user_data_folder() / "last-saved" / f"{name}.txt" for name in names]
 
 

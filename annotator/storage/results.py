@@ -15,6 +15,7 @@ from annotator.formats.session_file import (
     digest,
     encode_session,
     read_content,
+    relative_path,
 )
 from annotator.model.annotation import Kind
 from annotator.model.exclusion import Redacted
@@ -64,7 +65,9 @@ def write_results(
     old = {export: content_digest(export) for export in exports}
     changed = [export for export in exports if digest(new[export]) != old[export]]
     digests = *map(digest, new.values()), *old.values()
-    record = Exports.after(earlier.exports if earlier else None, digests, stored.ancestry)
+    edited = (c.home for c in work.copies if not c.traced and c.ancestry == stored.ancestry)
+    source = next((relative_path(home, file.parent) for home in edited if home != file), "")
+    record = Exports.after(earlier.exports if earlier else None, digests, stored.ancestry, source)
     encoded = encode_session(replace(stored, exports=record), file)
     with replacing() as files:
         notes = [_set_aside(path, files) for path in displaced]

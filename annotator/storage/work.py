@@ -16,10 +16,10 @@ from annotator.model.exclusion import Redacted, redact, with_exclusions
 from annotator.model.session import RecordingFile, Session
 from annotator.model.spans import Spans
 from annotator.storage.ancestry import Copy, latest
-from annotator.storage.identity import same_sound, stored_order
+from annotator.storage.identity import may_be_conversion, same_sound, stored_order
 
 SAME_LENGTH_S = 1.0
-"""A namesake that is as long as the recording, within this, is taken for a conversion of it."""
+"""A namesake that is as long as the recording, within this, may be a conversion of it."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ class Work:
     other_exclusions: tuple[Exclusions, ...] = ()
     """From files that are not this recording's work, such as a blind coding of it."""
     notes: tuple[str, ...] = ()
+    unclear: tuple[str, ...] = ()
+    """Why it is not known what some file excludes. No output is made meanwhile."""
     apart: frozenset[Path] = frozenset()
     """The session files that were found and are not this recording's work."""
     digests: Mapping[Path, str] = field(default_factory=dict)
@@ -94,8 +96,8 @@ class Work:
             raise AnnotatorError(
                 f"{self.latest[0].path} and {self.latest[1].path} hold different corrections of "
                 "this recording, and neither was made from the other. Nothing was written. Open "
-                f"{self.latest[0].home.name} in the window to choose one, or delete the one "
-                "that you do not want."
+                f"{self.latest[0].home} in the window to choose one, or delete the one that you "
+                "do not want."
             )
         return next((copy for copy in self.latest if copy.session.corrected), None)
 
@@ -111,6 +113,8 @@ class Work:
 
         Also returns notes on the ranges that the annotation itself did not exclude.
         """
+        if self.unclear:
+            raise AnnotatorError(self.unclear[0])
         notes = list(self.notes)
         for each in (*map(Exclusions.of, self.latest), *self.other_exclusions):
             if len(each.time) and (time := self._on_clock(each, recording)) is not None:
@@ -136,7 +140,8 @@ class Work:
         """Return the ranges on the recording's clock, or None if they are another recording's."""
         file = next((f for f in self.files if same_sound(exclusions.clock, f)), None)
         if file is None:
-            is_conversion = abs((exclusions.length_s or 0) - recording.duration_s) < SAME_LENGTH_S
+            as_long = abs((exclusions.length_s or 0) - recording.duration_s) < SAME_LENGTH_S
+            is_conversion = as_long and may_be_conversion(recording, exclusions.clock.path)
             return exclusions.time if is_conversion else None
         if file == self._first(recording):
             return exclusions.time

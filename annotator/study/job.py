@@ -23,7 +23,7 @@ from annotator.processes import THREADS
 from annotator.progress import Progress, part
 from annotator.safe_write import CannotWrite, make_folder, replacing
 from annotator.storage.ancestry import Copy, descends
-from annotator.storage.identity import is_in_place, same_place, stored_order
+from annotator.storage.identity import is_in_place, stored_order
 from annotator.storage.locate import locate
 from annotator.storage.paths import EXPORTS, named_after, unused_name
 from annotator.storage.results import ChangedMeanwhile
@@ -151,10 +151,8 @@ def _write_session(job: RecordingJob, opened: Opened, progress: Progress) -> Sna
     ancestry = ancestry_to_write(opened, corrected)
     shown = save(opened, session, ancestry, entry.out)
     for copy in work.copies:
-        if descends(ancestry, copy.ancestry) and not same_place(
-            copy.home, entry.result("session.json")
-        ):
-            _retire(copy)
+        if descends(ancestry, copy.ancestry):
+            _retire(copy, entry, work)
     return replace(shown, notes=(*notes, *shown.notes))
 
 
@@ -206,15 +204,21 @@ def _detect(job: RecordingJob, opened: Opened, session: Session, progress: Progr
         )
 
 
-def _retire(copy: Copy) -> None:
+def _retire(copy: Copy, entry: Entry, work: Work) -> None:
     """Remove the results under a recording's former name, which would pass for current ones.
 
     A corrected session among them is set aside.
     """
     record = named_after(copy.home, f".{RUN_RECORD}")
-    if copy.path != copy.home or not record.exists() or is_in_place(copy.session.files[0]):
+    first, home = copy.session.files[0], entry.result("session.json")
+    is_current = home.exists() and copy.home.exists() and home.samefile(copy.home)
+    if is_current or copy.path != copy.home or not record.exists():
         return
-    if copy.session.files[0].path.exists() and not copy.session.corrected:
+    if is_in_place(first):
+        reordered = first.path in [file.path for file in work.files[1:]]
+        if not (reordered and copy.home.parent == entry.out):
+            return  # They are another study's.
+    elif first.path.exists() and not copy.session.corrected:
         return  # The recording that now has this name replaces them.
     with suppress(CannotWrite), replacing() as files:
         if copy.session.corrected:

@@ -14,7 +14,7 @@ from annotator.formats import annotations
 from annotator.formats.annotations import SESSION, AmbiguousLayout, format_of
 from annotator.formats.raw_annotation import OpenQuestion, UnknownRecording
 from annotator.formats.reading import read_bytes
-from annotator.formats.session_file import SESSION_SUFFIX, read_session
+from annotator.formats.session_file import read_session
 from annotator.formats.table_files import write_csv
 from annotator.formats.tier_mapping.layout import Layout
 from annotator.formats.times import UnknownUnit
@@ -152,7 +152,7 @@ def _automatic_result(path: Path) -> Annotation:
 
 def _excluded_by_its_session(path: Path) -> Spans:
     """Return the ranges that the session beside an export excludes, since RTTM cannot hold them."""
-    session = path.with_name(annotations.annotation_stem(path) + SESSION_SUFFIX)
+    session = annotations.session_beside(path)
     if session == path or not session.is_file():
         return spans.union()
     return read_session(session).annotation.time_of(Kind.EXCLUDED)

@@ -1,5 +1,6 @@
 """Converting an annotation to another format, without what was written about excluded ranges."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,6 @@ from annotator.formats import annotations
 from annotator.formats.annotations import (
     AUDACITY,
     RTTM,
-    SESSION,
     TEXTGRID,
     Format,
     Paths,
@@ -48,8 +48,7 @@ def convert(
         whole, redacted = map(RawAnnotation.of, (own, redact(with_exclusions(own, also))))
     else:
         tiers = annotations.read_tiers(sources, layout)
-        sessions = [read_session(path) for path in tiers.paths if format_of(path) is SESSION]
-        also = union(*map(_excluded_for, sessions)) + (layout.offset_s or 0)
+        also = excluded_by_sessions(tiers.paths) + (layout.offset_s or 0)
         whole, redacted = _whole_and_redacted(tiers, into, also)
         named_after = tiers.paths[0] if len(tiers.paths) == 1 else target
     if overwrite or not target.exists():
@@ -66,6 +65,12 @@ def convert(
     if redacted != whole:
         return [f"{target.name} lacks what was written in or about the excluded ranges."]
     return []
+
+
+def excluded_by_sessions(paths: Iterable[Path]) -> Spans:
+    """Return what is excluded for session files, or for those that exports lie beside."""
+    homes = filter(Path.exists, {*map(annotations.session_beside, paths)})
+    return union(*(_excluded_for(read_session(home)) for home in homes))
 
 
 def _excluded_for(session: Session) -> Spans:

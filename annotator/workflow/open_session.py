@@ -23,6 +23,7 @@ from annotator.storage.ancestry import Copy, latest
 from annotator.storage.identity import (
     identify,
     matches_fingerprint,
+    same_file,
     same_place,
     session_file_for,
     stored_order,
@@ -167,7 +168,7 @@ class _Opener:
         copies, home = own, self.store.paths.path
         if not is_side_file(home):
             if work is None or not work.is_current() or {f.path for f in work.files} != {*paths}:
-                work = locate(paths, also=[home])
+                work = locate(paths, given=[home])
             if not (own and home in work.apart):
                 copies = [*own, *(c for c in work.copies if c.path not in {o.path for o in own})]
             self.notes += [m.problem for m in work.misfits if m.path != home]
@@ -181,7 +182,7 @@ class _Opener:
                 question = questions.later_work(chosen, own[0])
                 if self.user.choose(question) is Choice.THIS_FILE:
                     chosen, copies, heads = own[0], own, own[:1]
-            if chosen.home != home and same_place(chosen.session.files[0].path, place_of(paths[0])):
+            if chosen.home != home and same_file(chosen.session.files[0].path, place_of(paths[0])):
                 self.release()
                 self.notes.append(f"This recording's work is saved in {chosen.home}.")
                 taken = self._take(chosen.home)

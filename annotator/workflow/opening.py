@@ -9,7 +9,15 @@ from annotator.audio.quality.check import RecordingCheck, check_recording
 from annotator.audio.recording import Recording, open_recording
 from annotator.audio.sync.arrangement import SAME_LENGTH_S
 from annotator.errors import AnnotatorError, Cancelled
-from annotator.formats.annotations import SESSION, Paths, as_paths, format_of, read_annotation
+from annotator.file_names import place_of
+from annotator.formats.annotations import (
+    SESSION,
+    Paths,
+    as_paths,
+    format_of,
+    read_annotation,
+    session_beside,
+)
 from annotator.formats.session_file import Ancestry, read_session
 from annotator.formats.textgrid import PraatioTextgrid
 from annotator.formats.tier_mapping.layout import Layout
@@ -131,14 +139,18 @@ def open_annotated(
     """Open a recording with an annotation for it. The recording's own exclusions apply too."""
     layout = (layout or Layout()).for_recording(paths[0].name)
     annotation, session = annotation_of(given, layout), session_of(given)
-    work = locate(paths, out, progress=part(progress, 0, 0.2))
+    sources = [*map(place_of, files_of(given))]
+    work = locate(paths, out, given=sources, progress=part(progress, 0, 0.2))
     fits = session and len(stored_order(session.files, work.files)) == len(session.files) == len(
         paths
     )
+    # An export has the clock of its session's first file.
+    homes = {session_beside(source) for source in sources}
+    exported = (replace(c.session, channels=None) for c in work.copies if c.home in homes)
     opened = open_located(
         paths,
         work,
-        session if fits else None,
+        session if fits else next(exported, None),
         files=files,
         channels=channels,
         progress=part(progress, 0.2, 1),
@@ -219,11 +231,14 @@ def annotation_of(given: Annotated, layout: Layout | None = None) -> Annotation:
     return read_annotation(given, layout=layout, need_speakers=True)
 
 
+def files_of(given: Annotated) -> list[Path]:
+    return [] if isinstance(given, Session | Annotation | PraatioTextgrid) else as_paths(given)
+
+
 def session_of(given: Annotated) -> Session | None:
-    if isinstance(given, Session | Annotation | PraatioTextgrid):
-        return given if isinstance(given, Session) else None
-    first = as_paths(given)[0]
-    return read_session(first) if format_of(first) is SESSION else None
+    if isinstance(given, Session):
+        return given
+    return next((read_session(f) for f in files_of(given)[:1] if format_of(f) is SESSION), None)
 
 
 def _accept_other_files(session: Session, recording: Recording) -> str:

@@ -106,6 +106,25 @@ def test_a_new_tag_changes_nothing(wav, out, automatic, write):
     assert_silent(out)
 
 
+@pytest.mark.parametrize("worked_on", ["target", "link"])
+def test_a_link_has_the_work_of_its_target(wav, out, worked_on, tmp_path):
+    (link := tmp_path / "week 3.wav").symlink_to(wav)
+    one, other = (wav, link) if worked_on == "target" else (link, wav)
+    write_session(excluding(annotator.diarize(one), PRIVATE), beside(one))
+    assert annotator.diarize(other, out).corrected
+    assert command("separate", other, "--out", out) == 0
+    assert_silent(out)
+
+
+def test_an_export_has_the_clock_of_its_session(wav, out, sound):
+    first, second = wav.with_name("therapist.wav"), wav.with_name("client.wav")
+    soundfile.write(first, sound[:, 0], RATE)
+    soundfile.write(second, sound[round(1.5 * RATE) :, 1], RATE)
+    annotator.diarize([first, second], out)
+    tracks = annotator.separate([second, first], out, annotation=out / "therapist.TextGrid")
+    assert tracks[0].name.startswith("therapist.")
+
+
 @pytest.mark.parametrize("given", [False, True])
 def test_microphones_in_the_other_order(wav, out, sound, given):
     late_s = 1.5
@@ -144,6 +163,27 @@ def test_an_annotation_that_lacks_the_exclusion(wav, out, automatic, suffix, tmp
     assert tables["speakers"]["analysed_s"] == [17, 17]
 
 
+@pytest.mark.parametrize("holder", ["session", "TextGrid"])
+def test_a_range_excluded_beside_the_given_annotation(wav, out, automatic, holder, tmp_path):
+    write_annotation(automatic.annotation, given := tmp_path / "theirs/Müller.rttm")
+    if holder == "session":
+        write_format_1(excluding(automatic, PRIVATE), beside(given))
+    else:
+        write_annotation(excluding(automatic, PRIVATE).annotation, given.with_suffix(".TextGrid"))
+    assert command("separate", wav, "--annotation", given, "--out", out) == 0
+    assert_silent(out)
+
+
+def test_a_tier_that_may_exclude_stops_outputs_until_someone_says(wav, out, automatic, capsys):
+    write_annotation(excluding(automatic, PRIVATE).annotation, grid := wav.with_suffix(".TextGrid"))
+    grid.write_text(grid.read_text("utf-8").replace('"Excluded"', '"exluded"'), "utf-8")
+    assert command("separate", wav, "--out", out) == 1
+    assert "“exluded”" in capsys.readouterr().err and not out.exists()
+    answer = "--annotation", grid, "--tier", "exluded=excluded"
+    assert command("separate", wav, *answer, "--out", out) == 0
+    assert_silent(out)
+
+
 def test_an_older_textgrid_saved_from_praat_lifts_no_exclusion(wav, out, automatic):
     write_session(excluding(excluding(automatic, (1, 2)), PRIVATE), beside(wav))
     annotator.diarize(wav, out)
@@ -163,11 +203,19 @@ def test_the_other_unicode_spelling(wav, out, automatic, renamed):
 
 
 @pytest.mark.parametrize("name", ["Müller copy.wav", "Müller.ogg"])
-def test_a_copy_or_conversion_beside_the_original(wav, out, automatic, name):
-    write_session(excluding(automatic, PRIVATE), beside(wav))
+@pytest.mark.parametrize("folder", ["study", "results"])
+def test_a_copy_or_conversion_beside_the_original(wav, out, automatic, name, folder, tmp_path):
+    write_session(excluding(automatic, PRIVATE), tmp_path / folder / beside(wav).name)
     soundfile.write(wav.with_name(name), soundfile.read(wav, dtype="int16")[0], RATE)
     assert command("separate", wav.with_name(name), "--out", out) == 0
     assert_silent(out)
+
+
+def test_a_namesake_of_the_same_length_keeps_its_exclusions_to_itself(wav, out, automatic):
+    write_session(excluding(automatic, PRIVATE), out / beside(wav).name)
+    soundfile.write(other := wav.parents[1] / wav.name, demo()[0][:, -20 * RATE :].T, RATE)
+    annotator.diarize(other, out)
+    assert not annotator.read_annotation(out / "Müller.wav.TextGrid").of_kind(Kind.EXCLUDED)
 
 
 @pytest.mark.parametrize("change", ["louder", "damaged session", "one of two files"])
@@ -197,6 +245,68 @@ def test_copies_that_diverged_are_refused(wav, out, automatic, capsys):
     assert "hold different corrections" in capsys.readouterr().err
 
 
+def edit_by_script(path, change):
+    document = json.loads(path.read_bytes())
+    change(document["annotation"]["tiers"])
+    path.write_text(json.dumps(document))
+    return annotator.read_session(path).annotation
+
+
+@pytest.mark.parametrize("write", [write_session, write_format_1])
+def test_a_script_may_go_on_editing_a_session_between_runs(wav, out, automatic, write):
+    write(automatic, beside(wav))
+    for change in (
+        lambda tiers: tiers[0]["segments"][0].update(text="typo"),
+        lambda tiers: tiers[0]["segments"][0].update(text="mended"),
+        lambda tiers: tiers[1]["segments"].pop(),
+    ):
+        edited = edit_by_script(beside(wav), change)
+        for _ in range(2):
+            assert annotator.diarize(wav, out).annotation == edited
+
+
+def test_a_scripts_edits_of_two_copies_diverge(wav, out, automatic):
+    write_session(automatic, beside(wav))
+    edit_by_script(beside(wav), lambda tiers: tiers[0]["segments"][0].update(text="both"))
+    annotator.diarize(wav, out)
+    edit_by_script(beside(wav), lambda tiers: tiers[0]["segments"].pop())
+    edit_by_script(out / beside(wav).name, lambda tiers: tiers[1]["segments"].pop())
+    with pytest.raises(annotator.AnnotatorError, match="hold different corrections"):
+        annotator.diarize(wav, out)
+
+
+def test_names_that_a_script_exchanged_are_a_persons_word(wav, out):
+    batch = "batch", wav.parent, "--out", out, "--speakers", "client,therapist", "--jobs", 1
+    assert command(*batch) == 0
+    names = iter(["therapist", "client"])
+    edit_by_script(
+        out / beside(wav).name, lambda tiers: [t.update(name=next(names)) for t in tiers]
+    )
+    assert command(*batch) == 0
+    speakers = annotator.read_annotation(out / "Müller.TextGrid").speakers
+    assert [tier.name for tier in speakers] == ["therapist", "client"]
+
+
+@pytest.mark.parametrize("change", ["spelling", "order"])
+def test_a_studys_results_under_a_former_name_go(wav, out, sound, change):
+    names = ["Müller", unicodedata.normalize("NFD", "Müller")]
+    if change == "order":
+        wav.unlink()
+        names = ["a", "b"]
+        for name, channel in zip(names, sound.T, strict=True):
+            soundfile.write(wav.with_stem(name), channel, RATE)
+    for name, other in names, names[::-1]:
+        if change == "order":
+            wav.with_name("manifest.csv").write_text(f"file,dyad,session\n{name},D,1\n{other},D,1")
+        else:
+            wav = wav.rename(wav.with_stem(name))
+        assert command("batch", wav.parent, "--out", out, "--jobs", 1) == 0
+        assert [grid.samefile(out / f"{name}.TextGrid") for grid in out.glob("*.TextGrid")] == [
+            True
+        ]
+        assert len([*out.glob("*.segments.csv")]) == 2
+
+
 def test_a_colleagues_session_is_not_undone_by_the_old_textgrid_beside_it(wav, out, tmp_path):
     annotator.diarize(wav, out)
     theirs = shutil.copytree(wav.parent, tmp_path / "theirs") / "out" / beside(wav).name
@@ -212,7 +322,8 @@ def test_a_colleagues_session_is_not_undone_by_the_old_textgrid_beside_it(wav, o
 def test_converting_an_older_copy_applies_the_later_exclusions(wav, out, annotated):
     unguarded = replace(annotated.annotation, tiers=annotated.annotation.tiers[:-1])
     write_format_1(replace(annotated, annotation=unguarded), older := out / "older.session.json")
-    for source in older, annotator.read_session(older):
+    write_annotation(unguarded, export := out / "older.TextGrid")
+    for source in older, annotator.read_session(older), export:
         annotator.convert(source, out / "a.csv", overwrite=True)
         assert "SECRET" not in (out / "a.csv").read_text("utf-8")
         labels = {e.label for tier in annotator.to_textgrid(source).tiers for e in tier.entries}
