@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from annotator.formats.times import read_range
 from annotator.measures.settings import MeasureSettings
 from annotator.model.settings import Counting, DiarizationSettings, Files, Method
 
@@ -141,6 +140,8 @@ def add_measuring(parser: argparse.ArgumentParser) -> None:
 
 
 def measure_settings(args: argparse.Namespace) -> MeasureSettings:
+    from annotator.formats.times import read_range  # loads NumPy, which --help can do without
+
     start_s, end_s = read_range(args.window) if args.window else (0.0, None)
     return MeasureSettings(
         start_s=start_s,
