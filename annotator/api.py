@@ -71,7 +71,7 @@ __all__ = [
     "to_textgrid",
 ]
 
-Speakers = int | str | Sequence[str] | None
+type Speakers = int | str | Sequence[str] | None
 """How many speak, their names, or None to count them."""
 
 
@@ -182,7 +182,7 @@ def convert(
     _warn(conversion.convert(source, target, layout=layout, overwrite=overwrite))
 
 
-def to_textgrid(annotation: Annotated) -> "Textgrid":
+def to_textgrid(annotation: Annotated) -> Textgrid:
     """Return a praatio Textgrid with what an exported file would hold."""
     if (session := session_of(annotation)) is None:
         excluded = conversion.excluded_by_sessions(files_of(annotation))

@@ -18,16 +18,14 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from multiprocessing.util import Finalize
 from types import ModuleType
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from threadpoolctl import threadpool_limits
 
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.progress import Progress
 
-Input = TypeVar("Input")
-Result = TypeVar("Result")
-Report = Callable[[Mapping[int, float]], None]
+type Report = Callable[[Mapping[int, float]], None]
 """Takes how far some running jobs are. It is called every `POLL_S` or sooner, and may raise."""
 
 POLL_S = 0.1
@@ -40,9 +38,7 @@ _STARTING = threading.Lock()
 
 
 def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 THREADS = min(usable_cores(), 4)
@@ -91,7 +87,7 @@ class WorkerPool:
         while len(self._workers) < min(most, self._count):
             self._workers.append(_Worker(self._yielding))
 
-    def run(
+    def run[Input, Result](
         self, work: Callable[[Input, Progress], Result], jobs: Mapping[int, Input], report: Report
     ) -> Generator[tuple[int, Result | Failure]]:
         """Call `work` on each job, and yield the job's key and result as it finishes.
@@ -135,7 +131,7 @@ class WorkerPool:
         finally:
             self._cancel([worker for worker, _ in busy.values()])
 
-    def _cancel(self, workers: list["_Worker"]) -> None:
+    def _cancel(self, workers: list[_Worker]) -> None:
         """Stop these workers' jobs. Those that stop in time stay ready for the next."""
         for worker in workers:
             worker.send(None)
@@ -147,7 +143,7 @@ class WorkerPool:
             if not isinstance(message, tuple):
                 self._discard(worker)
 
-    def _discard(self, worker: "_Worker") -> None:
+    def _discard(self, worker: _Worker) -> None:
         worker.process.kill()
         self._workers.remove(worker)
         _end([worker])
@@ -182,7 +178,7 @@ class _Worker:
         """Return the next message, or None if the worker has died."""
         try:
             return self.pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return None
 
 

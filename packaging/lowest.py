@@ -1,8 +1,6 @@
 """Run the tests on the lowest version of everything that annotator and its tests require.
 
 python packaging/lowest.py        any further arguments go to pytest
-
-Use Python 3.11: the oldest releases have no wheels for the newest Pythons.
 """
 
 import os

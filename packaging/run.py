@@ -3,6 +3,7 @@
 python packaging/run.py demo        any of annotator's own arguments
 python packaging/run.py test        any further arguments go to pytest
 
+Started with another Python, it hands over to the version in .python-version if that is installed.
 Where Debian or Ubuntu lacks Qt's libraries it installs them too, which asks for your password.
 """
 
@@ -13,7 +14,7 @@ import sys
 import venv
 from pathlib import Path
 
-from wheels import may_compile, require_wheels
+from wheels import PYTHON_VERSION, may_compile, require_wheels
 
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
@@ -24,6 +25,24 @@ LIST_MISSING = (
 )
 
 
+def needed_python():
+    """The command for the Python that annotator needs, or None if it is not installed."""
+    version = ".".join(map(str, PYTHON_VERSION))
+    command = ["py", f"-{version}"] if os.name == "nt" else [f"python{version}"]
+    if (
+        shutil.which(command[0])
+        and not subprocess.run([*command, "-V"], capture_output=True).returncode
+    ):
+        return command
+    return None
+
+
+def made_by_another_python():
+    settings = ENVIRONMENT / "pyvenv.cfg"
+    this = "version = {}.{}.".format(*sys.version_info)
+    return settings.exists() and this not in settings.read_text(encoding="utf-8")
+
+
 def install(extra):
     """Install the checkout with that extra, unless done since the requirements last changed."""
     requirements = (ROOT / "pyproject.toml").read_bytes()
@@ -31,7 +50,9 @@ def install(extra):
     if PYTHON.exists() and stamp.exists() and stamp.read_bytes() == requirements:
         return
     print(f"Installing into {ENVIRONMENT}. This takes a minute or two.", file=sys.stderr)
-    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    venv.create(
+        ENVIRONMENT, clear=made_by_another_python(), with_pip=True, symlinks=os.name != "nt"
+    )
     target = f".[{extra}]" if extra else "."
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     pip += [] if may_compile() else ["--only-binary=:all:"]
@@ -55,6 +76,8 @@ def install_system_libraries():
 
 
 def main(arguments):
+    if sys.version_info[:2] != PYTHON_VERSION and (python := needed_python()):
+        return subprocess.call([*python, __file__, *arguments])
     require_wheels()
     testing = arguments[:1] == ["test"]
     install("test" if testing else "")

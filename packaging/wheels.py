@@ -7,8 +7,7 @@ import platform
 import sys
 import sysconfig
 
-OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
-NEWEST_PYTHON_ON_INTEL_MACS = (3, 13)  # ONNX Runtime 1.23 was the last with a build for them
+PYTHON_VERSION = (3, 14)
 OLDEST_MACOS = (14,)
 OLDEST_GLIBC = (2, 34)
 COMPILE = "ANNOTATOR_COMPILE"
@@ -22,15 +21,17 @@ def lacking(
     `tag` is Python's own platform, such as win-amd64. `system_version` is that of macOS or of
     glibc. A `standard` Python is CPython with its global interpreter lock.
     """
-    oldest, newest, this = (".".join(map(str, v)) for v in (OLDEST_PYTHON, NEWEST_PYTHON, python))
-    if python < OLDEST_PYTHON:
-        return f"it needs Python {oldest} to {newest}, and this is {this}."
-    if python > NEWEST_PYTHON:
-        return f"Praat (parselmouth) has no build for Python {this}. Use {oldest} to {newest}."
+    needed, this = (".".join(map(str, version)) for version in (PYTHON_VERSION, python))
+    if python < PYTHON_VERSION:
+        return f"it needs Python {needed}, and this is {this}."
+    if python > PYTHON_VERSION:
+        return (
+            f"Praat (parselmouth) and ONNX Runtime have no build for Python {this}. Use {needed}."
+        )
     if not standard:
         return "Qt (PySide6) has no build for this kind of Python. Use the standard CPython."
-    if tag.startswith("macosx") and tag.endswith("x86_64") and python > NEWEST_PYTHON_ON_INTEL_MACS:
-        return f"ONNX Runtime has no build for Python {this} on an Intel Mac. Use Python 3.13."
+    if tag.startswith("macosx") and tag.endswith("x86_64"):
+        return "ONNX Runtime has no build for Intel Macs. On Apple silicon, use the arm64 Python."
     if tag.startswith("macosx"):
         return "" if system_version >= OLDEST_MACOS else "Qt (PySide6) needs macOS 14 or later."
     if tag == "win-arm64":

@@ -19,18 +19,19 @@ def test_every_requirement_has_both_bounds():
         pinned("av>=14")
 
 
-def test_pip_is_told_the_same_pythons():
-    oldest, newest = WHEELS["OLDEST_PYTHON"][1], WHEELS["NEWEST_PYTHON"][1]
-    assert SETTINGS["project"]["requires-python"] == f">=3.{oldest},<3.{newest + 1}"
+def test_every_file_names_the_same_python():
+    major, minor = WHEELS["PYTHON_VERSION"]
+    assert SETTINGS["project"]["requires-python"] == f">={major}.{minor},<{major}.{minor + 1}"
+    assert (ROOT / ".python-version").read_text(encoding="utf-8").strip() == f"{major}.{minor}"
 
 
 @pytest.mark.parametrize(
     "system",
     [
-        ((3, 11), "linux-x86_64", (2, 36)),
+        ((3, 14), "linux-x86_64", (2, 36)),
         ((3, 14), "win-amd64", ()),
-        ((3, 12), "macosx-10.13-universal2", (14, 0)),
-        ((3, 13), "macosx-11.0-arm64", (26, 1)),
+        ((3, 14), "macosx-11.0-arm64", (14, 0)),
+        ((3, 14), "macosx-11.0-arm64", (26, 1)),
     ],
 )
 def test_systems_with_wheels_pass(system):
@@ -40,14 +41,15 @@ def test_systems_with_wheels_pass(system):
 @pytest.mark.parametrize(
     ("system", "cause"),
     [
-        (((3, 10), "win-amd64", ()), "needs Python 3.11 to 3.14"),
-        (((3, 15), "linux-x86_64", (2, 36)), "no build for Python 3.15"),
-        (((3, 12), "win-arm64", ()), "x64 build of Python"),
-        (((3, 12), "win32", ()), "64-bit"),
-        (((3, 12), "macosx-11.0-arm64", (13, 6, 1)), "macOS 14"),
-        (((3, 12), "linux-aarch64", (2, 39)), "no build for linux-aarch64"),
-        (((3, 12), "linux-x86_64", (2, 31)), "glibc 2.34"),
-        (((3, 12), "linux-x86_64", ()), "glibc 2.34"),
+        (((3, 13), "win-amd64", ()), "needs Python 3.14"),
+        (((3, 15), "linux-x86_64", (2, 36)), "no build for Python 3.15. Use 3.14"),
+        (((3, 14), "win-arm64", ()), "x64 build of Python"),
+        (((3, 14), "win32", ()), "64-bit"),
+        (((3, 14), "macosx-10.15-x86_64", (14, 0)), "Intel Macs"),
+        (((3, 14), "macosx-11.0-arm64", (13, 6, 1)), "macOS 14"),
+        (((3, 14), "linux-aarch64", (2, 39)), "no build for linux-aarch64"),
+        (((3, 14), "linux-x86_64", (2, 31)), "glibc 2.34"),
+        (((3, 14), "linux-x86_64", ()), "glibc 2.34"),
         (((3, 14), "win-amd64", (), False), "standard CPython"),
     ],
 )

@@ -11,7 +11,7 @@ from annotator.model.spans import Span, Spans, clock
 USUAL_COLLAR_S = 0.25
 LONGEST_COLLAR_S = 10.0
 
-SpeakerMeasures = dict[str, dict[str, float | None]]
+type SpeakerMeasures = dict[str, dict[str, float | None]]
 """Each speaker's measures, by the speaker's name and the column's."""
 
 

@@ -5,7 +5,6 @@ Each metric keeps its parts in seconds, so recordings are pooled by adding them.
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -227,10 +226,7 @@ def ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole > 1e-9 else None
 
 
-_Parts = TypeVar("_Parts", Errors, PrecisionRecall, Kappa)
-
-
-def _added(parts: Sequence[_Parts]) -> _Parts:
+def _added[Parts: (Errors, PrecisionRecall, Kappa)](parts: Sequence[Parts]) -> Parts:
     return type(parts[0])(*map(sum, zip(*map(astuple, parts), strict=True)))
 
 

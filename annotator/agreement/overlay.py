@@ -7,8 +7,6 @@ pieces     |  |        |  || |   |
 Within a piece nothing changes, so every figure is an exact sum over pieces.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -20,7 +18,7 @@ from annotator.model import spans
 from annotator.model.annotation import Annotation, Segment
 from annotator.model.spans import Flags, Spans
 
-Pair = tuple[int | None, int | None]
+type Pair = tuple[int | None, int | None]
 """A speaker of the reference and one of the other annotation, by their place among the speakers.
 None stands for nobody."""
 
@@ -133,6 +131,5 @@ def disagreements(overlay: Overlay) -> tuple[Segment, ...]:
     real = (kinds[first] > 0) & (overlay.edges_s[past] - overlay.edges_s[first] > 1e-6)
     first, past = first[real], past[real]
     texts = np.array(["", *Difference], object)[kinds[first]]
-    return tuple(
-        map(Segment, overlay.edges_s[first].tolist(), overlay.edges_s[past].tolist(), texts)
-    )
+    starts_s, ends_s = overlay.edges_s[first].tolist(), overlay.edges_s[past].tolist()
+    return tuple(map(Segment, starts_s, ends_s, texts, strict=True))

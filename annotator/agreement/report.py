@@ -18,7 +18,7 @@ VOICE_MEASURES = {
 }
 """Columns of the speakers table, with their titles and the decimals worth showing."""
 
-Figures = dict[str, Any]
+type Figures = dict[str, Any]
 
 
 def figures(comparison: Comparison) -> Figures:
@@ -89,7 +89,7 @@ def _change(reference: float | None, other: float | None) -> Figures:
     return {"reference": reference, "other": other, "change": change}
 
 
-TextTable = list[list[str]]
+type TextTable = list[list[str]]
 """The first row is the header, and each row starts with its title."""
 
 _UNDEFINED = "–"

@@ -61,7 +61,9 @@ class Peaks:
                 if peaks.shape[1] > 1:
                     peaks = peaks.reshape(len(peaks), -1, SCALE_STEP).max(axis=2)
             if done.bit_count() == 1 or done == len(self._filled):
-                self.levels = np.array([_level(row) for row in self._scales[LEVEL_SCALE]])
+                self.levels = np.array(
+                    [_level(row) for row in self._scales[LEVEL_SCALE]], np.float32
+                )
             self._filled[block] = True
             progress(done / len(self._filled), "Drawing the waveform")
 

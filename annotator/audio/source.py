@@ -27,7 +27,7 @@ class Issue:
         return f"{self.problem} {self.advice}"
 
 
-Samples = NDArray[np.float32]
+type Samples = NDArray[np.float32]
 """Audio shaped (channels, samples), full scale at 1."""
 
 FILTER_REACH = 160

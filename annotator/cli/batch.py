@@ -1,7 +1,5 @@
 """`annotator batch`: every recording in a folder tree, and the study's stacked tables."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from pathlib import Path

@@ -34,7 +34,7 @@ from annotator.safe_write import ESCAPE, write_text
 if TYPE_CHECKING:
     from praatio.textgrid import Textgrid
 
-Paths = Path | str | Sequence[Path | str]
+type Paths = Path | str | Sequence[Path | str]
 """One file, or the files of an annotation that has a file per speaker."""
 _TIME = r"[\d:.,;]+"
 _ELAN_ROW = re.compile(rf"(?!{_TIME}\t|\\)([^\t]*\t){{1,2}}{_TIME}\t{_TIME}(\t|$)|({_TIME}\t){{3}}")
@@ -51,7 +51,7 @@ _FIXES = {
 class AmbiguousLayout(AnnotatorError):
     """A person has to say what a file's tiers are."""
 
-    def __init__(self, message: str, tiers: "Tiers") -> None:
+    def __init__(self, message: str, tiers: Tiers) -> None:
         super().__init__(message)
         self.tiers = tiers
 
@@ -160,7 +160,9 @@ class Tiers:
 
     @property
     def _excluded(self) -> Spans:
-        return spans.union(*map(spans_of, map(excluded_by, self.source.tiers, self.uses)))
+        return spans.union(
+            *map(spans_of, map(excluded_by, self.source.tiers, self.uses, strict=True))
+        )
 
     @property
     def _name(self) -> str:
@@ -256,7 +258,7 @@ def write_annotation(annotation: Redacted, path: Path | str, *, recording: str =
     write_text(Path(path), render(RawAnnotation.of(annotation), Path(path), recording))
 
 
-def to_textgrid(annotation: Redacted) -> "Textgrid":
+def to_textgrid(annotation: Redacted) -> Textgrid:
     """Return a praatio Textgrid with the tiers and labels that an exported file would have."""
     return textgrid.to_praatio(RawAnnotation.of(annotation))
 

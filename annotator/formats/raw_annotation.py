@@ -1,7 +1,5 @@
 """An annotation as a file holds it, before anyone has decided what its tiers mean."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -9,15 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path, PureWindowsPath
-from typing import Any, TypeVar
+from typing import Any
 
 from annotator.errors import AnnotatorError
 from annotator.file_names import name_key
 from annotator.formats.tier_mapping import vocabulary
 from annotator.model.annotation import Annotation, Kind, Segment
-
-K = TypeVar("K")
-V = TypeVar("V")
 
 MAX_TIERS = 500
 MAX_TIME_S = 1e7
@@ -176,7 +171,9 @@ def namesake(names: Collection[str], wanted: str) -> str | None:
     return None
 
 
-def one_recording(recordings: Mapping[str, dict[K, V]], wanted: str, path: Path) -> dict[K, V]:
+def one_recording[K, V](
+    recordings: Mapping[str, dict[K, V]], wanted: str, path: Path
+) -> dict[K, V]:
     """Return what a file holds for the wanted recording, by default the file's namesake."""
     if len(recordings) <= 1:
         return next(iter(recordings.values()), {})

@@ -45,7 +45,7 @@ MAX_SIZE_BYTES = 270_000_000
 HEAD_BYTES = 2**16
 EXPORTS_KNOWN = 40
 
-Ancestry = Mapping[str, int]
+type Ancestry = Mapping[str, int]
 """A version vector: for each sitting that led to this work, how many of its saves it includes."""
 
 _CHECKSUM = re.compile(rb'"checksum": "([0-9a-f]{8})"')

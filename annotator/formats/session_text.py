@@ -9,7 +9,7 @@ import numpy as np
 
 from annotator.model.annotation import Segment, Word
 
-Segments = tuple[Segment, ...]
+type Segments = tuple[Segment, ...]
 
 _DEFAULTS = {
     kind: [(field.name, field.default) for field in fields(kind)] for kind in (Segment, Word)

@@ -6,8 +6,6 @@ drops intervals where a count is wrong or two start together, and praatio refuse
 the sign of a negative time.
 """
 
-from __future__ import annotations
-
 import csv
 import io
 import math

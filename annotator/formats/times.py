@@ -44,7 +44,7 @@ def read_time(text: str, *, thousands: str = "", unit_s: float = 1.0) -> float:
             time_s += scale_s * abs(int(part))
         if larger and not all(0 <= float(part) <= 60 for part in (*larger[1:], last)):
             raise ValueError
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         time_s = math.nan
     if not abs(time_s) <= MAX_TIME_S / 0.001:  # the unit may yet turn out to be the millisecond
         raise AnnotatorError(f"“{text[:40]}” is not a time. Write it as 83.5 or 1:23.5.")

@@ -97,7 +97,7 @@ def _comment(path: Path) -> str:
     try:
         with path.open("rb") as file, soundfile.SoundFile(file) as sound:
             return str(sound.comment)
-    except (OSError, soundfile.LibsndfileError):
+    except OSError, soundfile.LibsndfileError:
         return ""
 
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 SIGNATURE_KEY = "annotator.signature"
 """The entry of a model's metadata that holds `Network.signature`."""
 
-NamedArrays = dict[str, np.ndarray]
+type NamedArrays = dict[str, np.ndarray]
 """The measures that make up one input of a network, in order. They broadcast to one shape."""
 
 
@@ -52,7 +52,7 @@ def stacked(measures: NamedArrays) -> NDArray[np.float32]:
 
 
 @cache
-def _load(path: Path, signature: str) -> "InferenceSession":
+def _load(path: Path, signature: str) -> InferenceSession:
     """Open a model, and check that it was trained on the inputs in `signature`."""
     session = open_model(path)
     if session.get_modelmeta().custom_metadata_map.get(SIGNATURE_KEY) != signature:
@@ -62,7 +62,7 @@ def _load(path: Path, signature: str) -> "InferenceSession":
     return session
 
 
-def open_model(path: Path) -> "InferenceSession":
+def open_model(path: Path) -> InferenceSession:
     """Open an ONNX file with no telemetry and no threads of its own.
 
     Nothing else may import onnxruntime. Unless the variable below is set first, it stores an

@@ -196,7 +196,7 @@ class Definition(NamedTuple):
     source: str
 
 
-_Meaning = tuple[str, str, str]
+type _Meaning = tuple[str, str, str]
 """A column's unit, definition and source."""
 
 

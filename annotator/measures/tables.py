@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from annotator.model.spans import Flags, Indices
 
-Table = dict[str, list[Any]]
+type Table = dict[str, list[Any]]
 """Cells by column name: text, a number, or None for what could not be measured."""
 
-Numbers = NDArray[np.float64]
+type Numbers = NDArray[np.float64]
 """A column while it is being computed, with NaN for what could not be measured."""
 
 TABLE_NAMES = ("segments", "turns", "silences", "bins", "speakers", "dyads")
@@ -100,10 +100,10 @@ def totals(values: ArrayLike, rows: Indices, count: int) -> Numbers:
 
 def means(values: ArrayLike, rows: Indices, count: int) -> Numbers:
     """Average the values of each row as `totals` adds them, leaving out NaN."""
-    known = ~np.isnan(values)
+    known = ~np.isnan(np.asarray(values))
     return ratio(totals(np.where(known, values, 0), rows, count), totals(known, rows, count))
 
 
 def ratio(above: ArrayLike, below: ArrayLike) -> Numbers:
     """Divide, giving NaN wherever the divisor is not positive."""
-    return np.asarray(above) / np.where(np.greater(below, 0), below, np.nan)
+    return np.asarray(above) / np.where(np.asarray(below) > 0, below, np.nan)

@@ -1,7 +1,5 @@
 """An annotation: tiers of segments on one time axis, with who made each and who checked it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

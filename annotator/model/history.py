@@ -1,7 +1,5 @@
 """Undo and redo, as named snapshots of the session, and finding where an edit happened."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress, count
@@ -69,4 +67,4 @@ def changed_segment(before: Annotation, after: Annotation) -> tuple[int, Span] |
 
 def _shared(old: Iterable[Segment], new: Iterable[Segment], most: int) -> int:
     """Count the segments at the start of both that are the very same objects."""
-    return next(compress(count(), map(is_not, old, new)), most)
+    return next(compress(count(), map(is_not, old, new, strict=False)), most)

@@ -6,10 +6,10 @@ Every function on sets returns sorted, disjoint spans, and all but `union` expec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Flags = NDArray[np.bool_]
-Indices = NDArray[np.intp]
-Span = tuple[float, float]
-Spans = NDArray[np.float64]
+type Flags = NDArray[np.bool_]
+type Indices = NDArray[np.intp]
+type Span = tuple[float, float]
+type Spans = NDArray[np.float64]
 
 
 def as_spans(pairs: ArrayLike) -> Spans:

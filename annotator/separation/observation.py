@@ -1,7 +1,5 @@
 """What the schemes share: the grid of frames, who talks in each, and spatial filtering."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -209,7 +209,7 @@ class Separator:
         )
 
 
-def stream(separator: Separator, *, workers: int = 1) -> Generator[Samples, None, None]:
+def stream(separator: Separator, *, workers: int = 1) -> Generator[Samples]:
     """Yield the whole recording's voices in consecutive pieces, shaped (speakers, samples)."""
     whole = separator.request(0, separator.recording.duration_s)
     shared = separator.grid.size - separator.grid.hop

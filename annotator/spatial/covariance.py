@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from annotator.spatial.stft import Floats, Spectra
 
-Matrices = NDArray[np.complexfloating]
+type Matrices = NDArray[np.complexfloating]
 ROOT_2 = np.float32(np.sqrt(2))
 TINY = np.float32(1e-20)
 

@@ -96,7 +96,7 @@ def eigenvalue_count(features: Floats, *, alpha: float = ALPHA) -> int:
     return int(np.sum(values >= alpha * values[0]))
 
 
-def eigenvalues(features: Floats) -> Floats:
+def eigenvalues(features: Floats) -> NDArray[np.floating]:
     """Return the eigenvalues of the correlation matrix, largest first."""
     narrow = features if len(features) > features.shape[1] else features.T
     return np.linalg.eigvalsh(narrow.T @ narrow)[::-1]

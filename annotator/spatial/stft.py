@@ -7,8 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft
 
-Floats = NDArray[np.float32]
-Spectra = NDArray[np.complex64]
+type Floats = NDArray[np.float32]
+type Spectra = NDArray[np.complex64]
 
 
 @cache

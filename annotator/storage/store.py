@@ -140,7 +140,7 @@ class Store:
             copy.unlink()
         return aside
 
-    def save_as(self, session: Session, path: Path) -> "Store":
+    def save_as(self, session: Session, path: Path) -> Store:
         """Hold another session file and save there. What it held is kept under another name."""
         store = Store(path)
         store._session, store.ancestry = self._session, self.ancestry
@@ -225,7 +225,7 @@ class Store:
                 spare.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 stored = StoredSession(session, self.ancestry)
                 write_bytes(spare, encode_session(stored, spare, self._encoder))
-            except (OSError, AnnotatorError):
+            except OSError, AnnotatorError:
                 return None
             self._spared = session
         return spare

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from annotator.audio.source import Issue
 from annotator.errors import AnnotatorError
@@ -17,8 +17,6 @@ from annotator.storage.locate import find_sessions, watched_files
 from annotator.study.entries import Entry, StudySettings, diarization_of, measures_of
 from annotator.study.status import ReviewSummary, Status
 from annotator.version import VERSION
-
-Record = TypeVar("Record")
 
 RUN_RECORD = "batch.json"
 MEASURED = "batch-tables.json"
@@ -96,7 +94,7 @@ def read_measured(entry: Entry) -> Tables:
         ) from error
 
 
-def read_record(kind: type[Record], path: Path) -> Record | None:
+def read_record[Record](kind: type[Record], path: Path) -> Record | None:
     """Read a record, or None if it is missing or damaged: all of them can be made again."""
     with suppress(OSError, ValueError, AnnotatorError):
         return from_json(json.loads(path.read_bytes()), kind)

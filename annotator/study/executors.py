@@ -8,13 +8,13 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from annotator.errors import AnnotatorError
-from annotator.processes import POLL_S, Failure, Input, Report, Result, WorkerPool
+from annotator.processes import POLL_S, Failure, Report, WorkerPool
 from annotator.progress import Progress, silent
 
 CONNECTING_S = 15
 
 
-def run_in_processes(
+def run_in_processes[Input, Result](
     work: Callable[[Input, Progress], Result], jobs: Mapping[int, Input], count: int, report: Report
 ) -> Generator[tuple[int, Result | None]]:
     """Run the jobs in `count` processes, and yield each one's key and result as it finishes.
@@ -26,7 +26,7 @@ def run_in_processes(
             yield key, None if isinstance(result, Failure) else result
 
 
-def run_on_cluster(
+def run_on_cluster[Input, Result](
     work: Callable[[Input, Progress], Result],
     jobs: Mapping[int, Input],
     address: str,

@@ -20,7 +20,7 @@ SAME_SPEAKER_SHARE = 0.8
 OPENING_S = 0.2, 1.0
 """The first speaker has the first segment over each of these lengths. A short one may be false."""
 
-Names = Mapping[int, tuple[str, NamedBy]]
+type Names = Mapping[int, tuple[str, NamedBy]]
 """A name and its evidence, by the speaker's place among the speakers."""
 
 

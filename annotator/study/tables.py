@@ -47,8 +47,8 @@ NAME_COLUMNS = {
 PEOPLE_KEPT = 64
 """This many ranked baselines are kept, or a therapist's would be ranked anew for each session."""
 
-Person = tuple[str, ...]
-Meanings = dict[str, dict[str, Definition]]
+type Person = tuple[str, ...]
+type Meanings = dict[str, dict[str, Definition]]
 """The definition of each column of each table, in the columns' order."""
 
 

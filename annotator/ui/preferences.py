@@ -28,7 +28,7 @@ def recent() -> list[list[Path]]:
     """Return the files of each recording or session that was opened lately, the latest first."""
     try:
         return [list(map(Path, paths)) for paths in json.loads(str(store().value("recent", "[]")))]
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return []
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -14,7 +14,6 @@ from annotator.measures.voice.analyser import Analyser
 from annotator.progress import Progress
 from annotator.ui.workspace import Workspace
 
-Result = TypeVar("Result")
 PROGRESS_INTERVAL_MS = 100
 WORKERS = 2
 """Voice-measuring processes. More would help only at first, and each holds memory meanwhile."""
@@ -73,7 +72,7 @@ class BackgroundTasks(QObject):
     def shown(self) -> list[BackgroundTask]:
         return [task for task in self._threads if not task.quiet and not task.cancelled]
 
-    def start(
+    def start[Result](
         self,
         title: str,
         work: Callable[[Progress], Result],
@@ -99,7 +98,9 @@ class BackgroundTasks(QObject):
             if not task.outlives_recording:
                 task.cancel()
 
-    def on_window_thread(self, function: Callable[[], Result], check: Callable[[], None]) -> Result:
+    def on_window_thread[Result](
+        self, function: Callable[[], Result], check: Callable[[], None]
+    ) -> Result:
         """From a worker, call a function that uses widgets, and return its result.
 
         `check` is called while waiting, and should report progress, so that Cancel ends the wait.

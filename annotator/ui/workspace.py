@@ -1,7 +1,5 @@
 """The state that all parts of the window share: the session, its history, selection and view."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -95,7 +95,7 @@ def compare_as_read(pair: tuple[Annotation, Annotation], scoring: Scoring | None
     return comparison
 
 
-Measuring = Callable[[str, Comparison, tuple[Annotation, Annotation], Progress], Comparison]
+type Measuring = Callable[[str, Comparison, tuple[Annotation, Annotation], Progress], Comparison]
 """Adds the vocal measures to the comparison of the recording of that name."""
 
 
@@ -214,10 +214,10 @@ if TYPE_CHECKING:
 
 def with_voices(
     comparison: Comparison,
-    recording: "Recording",
+    recording: Recording,
     pair: tuple[Annotation, Annotation],
     *,
-    analyser: "Analyser",
+    analyser: Analyser,
     progress: Progress = silent,
 ) -> Comparison:
     """Add each annotation's vocal measures, over the scored time, to the comparison."""

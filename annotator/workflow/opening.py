@@ -33,7 +33,7 @@ from annotator.storage.identity import describe, is_in_place, stored_order
 from annotator.storage.locate import locate
 from annotator.storage.work import Work
 
-Annotated = Annotation | Session | PraatioTextgrid | Paths
+type Annotated = Annotation | Session | PraatioTextgrid | Paths
 """An annotation, or the session, praatio Textgrid or files that hold one."""
 
 
@@ -216,7 +216,7 @@ def new_session(
 ) -> Session:
     """Return a session with no tiers yet."""
     return Session(
-        files=tuple(map(describe, recording.paths, recording.sounds)),
+        files=tuple(map(describe, recording.paths, recording.sounds, strict=True)),
         annotation=Annotation(recording.duration_s),
         channels=None if channels is None else tuple(channels),
         settings=settings or DiarizationSettings(),

@@ -26,7 +26,7 @@ _MARKS = {
 """What a file with such a common extension must contain to be an annotation."""
 _LAST_WORD = re.compile(r"(.+)[\s._-]([^\W\d_][^\s._-]*)")
 
-Versions = list[Path]
+type Versions = list[Path]
 """One annotation, in one format or in several."""
 
 

@@ -142,7 +142,7 @@ def test_an_edit_by_another_program_descends_from_what_it_edited():
 def test_format_1_names_count_as_a_persons_only_if_they_were(tmp_path, names, order, named_by):
     speech = [(Segment(start_s, start_s + 1, confidence=0.9),) for start_s in (1, 3)]
     found, own = (
-        Annotation(5, tuple(map(Tier, "ab", [Kind.SPEAKER] * 2, each)))
+        Annotation(5, tuple(map(Tier, "ab", [Kind.SPEAKER] * 2, each, strict=False)))
         for each in (speech, speech[::order])
     )
     session = replace(

@@ -47,7 +47,7 @@ def test_nothing_is_bridged_across_or_into_a_persons_decision():
 @given(edges, seconds, seconds)
 def test_text_neither_holds_the_timing_nor_is_lost_or_copied(found, pause_s, segment_s):
     texts = [f"word{number}" for number in range(len(found))]
-    session = session_of(*map(Segment, *found.T.tolist(), texts, [0.9] * len(found)))
+    session = session_of(*map(Segment, *found.T.tolist(), texts, [0.9] * len(found), strict=False))
     plain = session_of(*(Segment(*span, confidence=0.9) for span in found.tolist()))
     assert times(grouped(session, pause_s, 0)) == times(grouped(plain, pause_s, 0))
     for result in (changed := grouped(session, pause_s, segment_s)), grouped(changed, 0, 0):

@@ -4,11 +4,9 @@ Timestamps are rounded in some containers and estimated after a seek in others. 
 by its place in the file, and its samples by counting from the start.
 """
 
-import ctypes
 import hashlib
 import io
 import struct
-import sys
 import zlib
 from array import array
 from collections import deque
@@ -60,11 +58,6 @@ OPTIONS = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
 MPEG_STREAMS = ("mpegts", "mpeg")
 """Transport and program streams, as camcorders write them. They have no header and no index."""
 
-if sys.version_info < (3, 12):  # Later versions do not count references to None.
-    # Decoding with PyAV loses references to None. PyAV adds 2**61 to the count to allow for that,
-    # but PySide reads only its low 32 bits, and aborts Python when they reach 0.
-    ctypes.c_ssize_t.from_address(id(None)).value += 2**30
-
 
 @dataclass(frozen=True, eq=False)
 class PacketIndex:
@@ -105,7 +98,7 @@ def packets(container: InputContainer, stream_index: int) -> Iterator[av.Packet]
     """Yield a stream's packets from the current position, up to the end or to damage."""
     try:
         yield from (p for p in container.demux(container.streams[stream_index]) if p.size)
-    except (av.InvalidDataError, av.EOFError):
+    except av.InvalidDataError, av.EOFError:
         return
 
 

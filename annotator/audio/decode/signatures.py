@@ -6,13 +6,10 @@ All readers take their messages from here, so the same damage is told in the sam
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from annotator.audio.source import Issue
 from annotator.errors import AnnotatorError
 from annotator.model.spans import clock
-
-T = TypeVar("T")
 
 AUDIO_SUFFIXES = frozenset(
     """.wav .bwf .rf64 .w64 .flac .aif .aiff .aifc .caf .au .wv .mp3 .mp2 .ogg .oga .opus .m4a .aac
@@ -67,7 +64,7 @@ def _container_name(path: Path) -> str:
     return _by_signature(path, _CONTAINERS) or ""
 
 
-def _by_signature(path: Path, table: Mapping[bytes, T]) -> T | None:
+def _by_signature[T](path: Path, table: Mapping[bytes, T]) -> T | None:
     with path.open("rb") as file:
         head = file.read(16)
     return next((found for sign, found in table.items() if re.match(sign, head, re.DOTALL)), None)

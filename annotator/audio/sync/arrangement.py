@@ -35,7 +35,7 @@ from annotator.model.settings import Files
 from annotator.model.spans import clock
 from annotator.progress import Progress, part
 
-Parts = tuple[Source, ...]
+type Parts = tuple[Source, ...]
 """The consecutive files that one recorder wrote for the same microphones."""
 
 SURELY_STEADY = 0.75

@@ -23,7 +23,7 @@ MOST_PHRASES = 96
 LEAST_CORRELATION = 0.25
 MOST_DRIFT = 1e-3
 
-Levels = NDArray[np.float32]
+type Levels = NDArray[np.float32]
 """The power of each frame of 1 / FRAME_HZ seconds."""
 
 SHORTEST_S = 20
@@ -48,7 +48,7 @@ class CoarseMatch:
     time_s: float
     offset_s: float
 
-    def agrees_with(self, other: "CoarseMatch") -> bool:
+    def agrees_with(self, other: CoarseMatch) -> bool:
         """Return whether drift alone could explain the difference between two offsets."""
         slack_s = 2 / FRAME_HZ + MOST_DRIFT * abs(self.time_s - other.time_s)
         return abs(self.offset_s - other.offset_s) <= slack_s

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from math import ceil
-from typing import TypeVar
 
 import numpy as np
 
@@ -25,8 +24,6 @@ CHUNK = CHUNK_FRAMES * HOP
 CHUNK_S = CHUNK / RATE_HZ
 PITCHES_HZ = np.geomspace(70, 450, 96)
 HARMONICS_TOP_HZ = 2500
-
-T = TypeVar("T")
 
 
 def chunk_count(recording: Recording) -> int:
@@ -75,7 +72,7 @@ def _comb(bin_hz: float) -> Floats:
     return (comb / taper.sum()).astype(np.float32)
 
 
-def over_chunks(
+def over_chunks[T](
     work: Callable[[int], T], count: int, *, workers: int, progress: Progress, step: str
 ) -> list[T]:
     """Call `work` with each chunk's index, in threads, and return the results in order."""

@@ -162,7 +162,7 @@ def _are_all_people(stage: Clustering, features: MomentFeatures) -> bool:
     return 1 - stage.one_too_many > needed
 
 
-def _plain_rank(values: Floats) -> int | None:
+def _plain_rank(values: NDArray[np.floating]) -> int | None:
     """Count the eigenvalues before their last plain drop, if that many make a crowd.
 
     That counts people who sit still and talk about equally, however much they overlap. Movement

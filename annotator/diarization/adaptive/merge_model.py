@@ -49,7 +49,7 @@ class MergeLogits(NamedTuple):
         same, mixed, spare = self
         if mixed.max() > SURE:
             return int(mixed.argmax()), -1
-        if same.max() > min(SURE, spare.max()):
+        if same.max() > min(SURE, float(spare.max())):
             return divmod(int(same.argmax()), len(same))
         leaving = int(spare.argmax())
         return leaving, int(same[leaving].argmax()) if same[leaving].max() > mixed[leaving] else -1

@@ -50,7 +50,7 @@ class Snippets(NamedTuple):
     """Shaped (snippets, channels, samples), with a peak of 1 so that half precision is enough."""
     peaks: Floats
 
-    def where(self, kept: NDArray[np.bool_]) -> "Snippets":
+    def where(self, kept: NDArray[np.bool_]) -> Snippets:
         """Return the snippets that are flagged in `kept`."""
         return self if kept.all() else Snippets._make(column[kept] for column in self)
 
@@ -73,7 +73,7 @@ class Sampling:
     levels_db: Floats
     """The level of every cell, shaped (cells, channels)."""
 
-    def outside(self, spans: Spans) -> "Sampling":
+    def outside(self, spans: Spans) -> Sampling:
         """Leave out the moments in `spans`, but keep the quiet ones if none would remain."""
         speech, quiet = (
             snippets.where(~contains(spans, snippets.times_s))

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 from annotator.audio.recording import Recording
 from annotator.processes import Failure, WorkerPool, usable_cores
@@ -18,10 +18,8 @@ LARGEST_BATCH = 16
 SPARE_RESULTS = 5000
 """Results that no longer serve are forgotten once there are this many of them."""
 
-Result = TypeVar("Result", covariant=True)
 
-
-class VoiceTask(Protocol[Result]):
+class VoiceTask[Result](Protocol):
     """A small analysis that reads audio.
 
     It is a hashable, picklable value. On one recording, equal tasks have equal results.
@@ -30,11 +28,11 @@ class VoiceTask(Protocol[Result]):
     def run(self, recording: Recording) -> Result: ...
 
 
-Runner = Callable[[Sequence[VoiceTask[Any]], Progress], list[Any]]
+type Runner = Callable[[Sequence[VoiceTask[Any]], Progress], list[Any]]
 """Returns the results of tasks on one recording, in the order of the tasks."""
 
 
-def run_groups(
+def run_groups[Result](
     run: Runner, groups: Sequence[Sequence[VoiceTask[Result]]], progress: Progress
 ) -> list[list[Result]]:
     """Run all the groups' tasks together, and return their results in the same groups."""

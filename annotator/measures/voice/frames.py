@@ -14,7 +14,7 @@ from annotator.audio.source import Samples
 from annotator.measures.tables import Numbers
 from annotator.model.spans import Flags, Indices, Span, Spans, as_spans
 
-PitchRange = tuple[float, float]
+type PitchRange = tuple[float, float]
 
 RATE_HZ = 16_000
 STEP_S = 0.01
@@ -48,7 +48,7 @@ FRAME = np.dtype(
         *((name, "f4") for name in PIECE_FIELDS),
     ]
 )
-Frames = NDArray[np.void]
+type Frames = NDArray[np.void]
 
 _HZ = np.fft.rfftfreq(FFT_SIZE, 1 / RATE_HZ)
 

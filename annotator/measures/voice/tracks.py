@@ -157,7 +157,7 @@ def _clear_tracks(
             track.frames[name][share[track.piece] > TOLERATED_CROSSTALK] = np.nan
     return (
         [track.without(flags) for track, flags in zip(tracks, foreign, strict=True)],
-        [flags.sum() / max(own.sum(), 1) for flags, own in zip(foreign, voiced, strict=True)],
+        [flags.sum() / max(int(own.sum()), 1) for flags, own in zip(foreign, voiced, strict=True)],
     )
 
 

@@ -10,7 +10,7 @@ from annotator.model.annotation import SPEECH, Annotation, Kind, Origin, Segment
 from annotator.model.edits import splicing
 from annotator.model.spans import Span, Spans
 
-Pick = tuple[int, int]
+type Pick = tuple[int, int]
 """A segment, as the index of its tier and its index there."""
 
 SHORTEST_S = 0.01

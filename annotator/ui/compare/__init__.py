@@ -1,7 +1,5 @@
 """Importing an annotation, and comparing two side by side. Each part loads when first used."""
 
-from __future__ import annotations
-
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING

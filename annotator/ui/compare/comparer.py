@@ -3,8 +3,6 @@
 Its disagreements and each side's speakers appear as read-only lanes under the session's own.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
 from functools import partial

@@ -36,7 +36,7 @@ from annotator.ui.shell.window import Window
 from annotator.workflow.importing import import_into, require_fit
 
 MOST_BUTTONS = 2
-Opened = Callable[[Annotation, bool], None]
+type Opened = Callable[[Annotation, bool], None]
 """Takes the annotation, and whether the user said that it is a person's work."""
 MACHINE_MADE = (".rttm", ".json", ".srt", ".vtt")
 TITLES = {

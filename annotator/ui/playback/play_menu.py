@@ -199,7 +199,7 @@ class OneVoiceMenu(QObject):
         self._workspace.reveal(start_s, start_s)
 
         @cache
-        def passage() -> "Passage":
+        def passage() -> Passage:
             return Passage(Separator(recording, annotation, learning_s=LEARNING_S), start_s, end_s)
 
         def read(from_s: float, until_s: float) -> Samples:

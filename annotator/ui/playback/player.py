@@ -1,7 +1,5 @@
 """The player, which keeps the sound device fed and reports the position."""
 
-from __future__ import annotations
-
 from threading import Thread
 from typing import TYPE_CHECKING
 

@@ -21,7 +21,7 @@ PITCH_TICKS_HZ = (50, 75, 100, 150, 200, 300, 400, 600, 800)
 TURN_EDGES_S = (0, 1, 2, 5, 10, 20, 60, math.inf)
 LATENCY_EDGES_S = (-math.inf, -1, 0, 0.5, 1, 3, math.inf)
 
-Ticks = list[tuple[float, str]]
+type Ticks = list[tuple[float, str]]
 
 
 @dataclass(frozen=True)
@@ -178,7 +178,7 @@ def _histogram(
 
 
 def _spans(table: Table) -> Spans:
-    return np.c_[table["start_s"], table["end_s"]]
+    return np.array([table["start_s"], table["end_s"]], float).T
 
 
 def _analysed(tables: Tables) -> Span:

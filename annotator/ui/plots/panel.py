@@ -1,7 +1,5 @@
 """The panel of plots under the timeline."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from typing import TYPE_CHECKING
 

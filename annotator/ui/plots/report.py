@@ -21,7 +21,7 @@ ROW_HEIGHT = 20
 NAME_WIDTH = 130
 TITLE_HEIGHT = 20
 FOOT_HEIGHT = 92
-OnWindowThread = Callable[[Callable[[], QPicture]], QPicture]
+type OnWindowThread = Callable[[Callable[[], QPicture]], QPicture]
 FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "Talk time": ("talk_time_s", clock),
     "Share": ("talk_share", "{:.0%}".format),

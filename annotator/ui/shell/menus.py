@@ -1,11 +1,8 @@
 """Where each action appears: the menu bar and the timeline's context menus, by the actions' ids."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TypeAlias
 
-Entries: TypeAlias = "tuple[str | Menu | None, ...]"
+type Entries = tuple[str | Menu | None, ...]
 """Each is an action's id, a family such as `speakers.assign.*`, a submenu, or None for a line."""
 
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QFrame, QMessageBox, QWidget
 
 from annotator.ui.controls import button, column, label, row
 
-Choices = dict[str, Callable[[], object]]
+type Choices = dict[str, Callable[[], object]]
 
 
 def showing(path: Path, text: str = "Show the folder") -> Choices:

@@ -24,7 +24,7 @@ from annotator.workflow.demo import demo_recording
 from annotator.workflow.opening import check_channels, new_session, open_checked
 from annotator.workflow.questions import FILES, Choice, Question, arrangement
 
-Opened = tuple[Recording, RecordingCheck]
+type Opened = tuple[Recording, RecordingCheck]
 DEMO_REMARK = "This is a demo: both voices are synthetic, and the dialogue is invented."
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from platformdirs import user_documents_path
 from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
@@ -34,7 +34,6 @@ SLOW_SAVE_MS = 700
 TOPIC = "saving"
 NOTES_TOPIC = "saving notes"
 SAVE_AS = "Save As…"
-T = TypeVar("T")
 
 
 class SessionSaver(QObject):
@@ -265,7 +264,7 @@ class OpeningDialogs(QObject):
         self._window = window
         self._called.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
-    def run(self, search: Callable[[], T]) -> T:
+    def run[T](self, search: Callable[[], T]) -> T:
         """Return the search's result. Meanwhile the window is drawn, and input waits."""
         loop, self.busy = QEventLoop(), True
         with ThreadPoolExecutor(1, "opening") as thread:

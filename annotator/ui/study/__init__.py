@@ -1,7 +1,5 @@
 """The study view: a folder tree of recordings, how far each is, and running them all."""
 
-from __future__ import annotations
-
 from functools import cache, partial
 from typing import TYPE_CHECKING
 

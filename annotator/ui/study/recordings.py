@@ -28,7 +28,7 @@ from annotator.ui.controls import ENTER_KEYS, claim, tooltip
 from annotator.ui.review.naming import NamingDialog
 from annotator.ui.shell.window import Window
 
-Index = QModelIndex | QPersistentModelIndex
+type Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 STATUS, DOUBT = 3, 4
 FOLLOWING_MS = 400

@@ -33,7 +33,7 @@ class Spot:
     edge: Edge | None = None
 
     @classmethod
-    def at(cls, canvas: Canvas, point: QPointF) -> "Spot":
+    def at(cls, canvas: Canvas, point: QPointF) -> Spot:
         axis, end_s = canvas.axis, canvas.workspace.recording.duration_s
         time_s = min(max(round(axis.time_s(point.x()), 4), 0.0), end_s)
         row = next((r for r in canvas.rows if r.top <= point.y() < r.top + r.height), None)

@@ -43,7 +43,7 @@ class Axis:
     """The screen's pixels to one of Qt's."""
 
     @classmethod
-    def across(cls, widget_width: int, density: float, view: Span) -> "Axis":
+    def across(cls, widget_width: int, density: float, view: Span) -> Axis:
         return cls(*view, max(widget_width - GUTTER - RIGHT_MARGIN, 1), density)
 
     @property

@@ -34,7 +34,7 @@ from annotator.ui.workspace import Selection
 START, LANE, LENGTH, SURE = range(4)
 HEADINGS = ("Start", "Lane and text", "Length", "Sure")
 ROOT = QModelIndex()
-Index = QModelIndex | QPersistentModelIndex
+type Index = QModelIndex | QPersistentModelIndex
 ROW_HEIGHT = 26
 CATCH_UP_MS = 30
 MOST_MARKED_RUNS = 200

@@ -120,7 +120,7 @@ class SpeakerColumns:
     colours: list[str]
 
     @classmethod
-    def of(cls, annotation: Annotation, axis: Axis, theme: Theme) -> "SpeakerColumns":
+    def of(cls, annotation: Annotation, axis: Axis, theme: Theme) -> SpeakerColumns:
         who = np.zeros(axis.columns, np.uint8)
         colours = [theme.wave, theme.text, theme.muted, *theme.speakers]
         slots = slots_of(annotation)
