@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 from annotator.errors import AnnotatorError
-from annotator.model.spans import Span
 
 SHORTEST_BIN_S = 0.04
 LONGEST_BIN_S = 3600.0
@@ -19,7 +18,7 @@ class MeasureSettings:
     start_s: float = 0.0
     end_s: float | None = None
     """The end of the analysis window, or None for the end of the recording."""
-    excluded: tuple[Span, ...] = ()
+    excluded: tuple[tuple[float, float], ...] = ()
     """Ranges left out, besides those that the annotation excludes."""
     bin_s: float = 1.0
     backchannel_s: float = 1.0

@@ -206,3 +206,11 @@ def test_a_corrected_session_keeps_its_files_as_they_were(apart, tmp_path):
     assert max(annotator.features(apart, corrected, jobs=1)["segments"]["end_s"]) > 35
     with pytest.raises(annotator.AnnotatorError, match="saved session lasts 0:40"):
         annotator.diarize(apart, tmp_path / "out", files="microphones")
+
+
+def test_its_help_needs_no_numpy():
+    command = [sys.executable, "-X", "importtime", "-m", "annotator", "diarize", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--speakers" in done.stdout
+    assert "annotator.cli" in done.stderr
+    assert "numpy" not in done.stderr
