@@ -6,7 +6,14 @@ from PyInstaller.utils.hooks import collect_submodules
 
 sys.path.insert(0, SPECPATH)
 from build import ICON, NOTICES
-from contents import HIDDEN_IMPORTS, ROOT, excluded_modules, without_orphans, without_unused_qt
+from contents import (
+    HIDDEN_IMPORTS,
+    ROOT,
+    excluded_modules,
+    with_pythons_libraries,
+    without_orphans,
+    without_unused_qt,
+)
 from notices import notices
 
 from annotator.version import VERSION
@@ -18,7 +25,7 @@ analysis = Analysis(
     hiddenimports=[*collect_submodules("annotator"), *HIDDEN_IMPORTS],  # commands are imported by name
     excludes=excluded_modules(),
 )
-binaries = without_orphans(without_unused_qt(analysis.binaries))
+binaries = with_pythons_libraries(without_orphans(without_unused_qt(analysis.binaries)))
 datas = without_unused_qt(analysis.datas)
 NOTICES.write_text(notices(source for _, source, _ in binaries), encoding="utf-8")
 datas.append((NOTICES.name, str(NOTICES), "DATA"))

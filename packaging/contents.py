@@ -1,6 +1,7 @@
 """What goes into the app: the packages that annotator requires, and the parts of Qt it uses."""
 
 import re
+import sys
 import tomllib
 from importlib import metadata
 from pathlib import Path
@@ -89,3 +90,16 @@ def without_orphans(binaries: Files) -> Files:
     own = [source for _, source, kind in binaries if kind != "SYMLINK" and not from_linux(source)]
     needed = {name for source in own for name, _ in get_imports(source)}  # indirect ones too
     return [entry for entry in binaries if not from_linux(entry[1]) or entry[0] in needed]
+
+
+def with_pythons_libraries(binaries: Files) -> Files:
+    """Take Python's own copy of a library that the system has too, as conda's has of Expat.
+
+    The app holds one file of each name, and Python's modules may need the newer one.
+    """
+
+    def preferred(name: str, source: str) -> str:
+        own = Path(sys.base_prefix, "lib", name)
+        return str(own) if from_linux(source) and own.is_file() else source
+
+    return [(name, preferred(name, source), kind) for name, source, kind in binaries]
