@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -155,6 +156,13 @@ def encode_session(
 
 def decode_session(content: bytes, path: Path) -> StoredSession:
     """Return what the content of the session file at `path` holds, in today's format."""
+    stored = _decoded(content, path)
+    session = stored.session
+    return replace(stored, session=replace(session, files=_anchored(session.files, path)))
+
+
+@lru_cache(maxsize=1)  # Finding the work reads a file, and then whoever opens it does.
+def _decoded(content: bytes, path: Path) -> StoredSession:
     try:
         version, document = _parse(content, path)
         ancestry = dict(from_json(document.pop("ancestry", ()), list[tuple[str, int]]))
@@ -169,7 +177,6 @@ def decode_session(content: bytes, path: Path) -> StoredSession:
     except (ValueError, RecursionError, AnnotatorError) as error:
         cause = _cause(error, content).rstrip(".")
         raise DamagedSession(f"The session file {path} is damaged: {cause}.") from error
-    session = replace(session, files=_anchored(session.files, path))
     mark = _CHECKSUM.search(content)
     traced = mark is not None and int(mark[1], 16) == zlib.crc32(content[mark.end() :])
     return StoredSession(

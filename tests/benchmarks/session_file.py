@@ -45,7 +45,8 @@ def measure(count, folder):
     path = folder / f"{count}.session.json"
     session = diarized(RecordingFile(folder / "a.wav", 0), count, float(count))
     write_ms = statistics.median(timed_ms(write_session, session, path) for _ in range(3))
-    read_ms = statistics.median(timed_ms(read_session, path) for _ in range(3))
+    copies = [path.copy(folder / f"{n}.session.json") for n in range(3)]  # The last is remembered.
+    read_ms = statistics.median(timed_ms(read_session, copy) for copy in copies)
 
     reports, delays_ms, stalls_ms = [], [], []
     autosave = Autosave(Store(path), lambda: reports.append(None))

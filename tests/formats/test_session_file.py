@@ -260,3 +260,12 @@ def test_a_missing_or_huge_file_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(session_file, "MAX_SIZE_BYTES", 100)
     with pytest.raises(AnnotatorError, match="over the limit"):
         read_session(SAMPLE)
+
+
+def test_the_same_file_name_in_another_folder_names_that_folders_recording(tmp_path, monkeypatch):
+    content, found = SAMPLE.read_bytes(), []
+    for name in "ab":
+        (folder := tmp_path / name / "work").mkdir(parents=True)
+        monkeypatch.chdir(folder)
+        found.append(decode_session(content, Path("x.session.json")).session.files[0].path)
+    assert [path.relative_to(tmp_path.resolve()).parts[0] for path in found] == ["a", "b"]
