@@ -18,7 +18,7 @@ from PySide6.QtCore import (
     qInstallMessageHandler,
 )
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication, QDockWidget
+from PySide6.QtWidgets import QApplication
 
 from annotator.bundled import resource
 from annotator.errors import cause_of
@@ -35,6 +35,7 @@ from annotator.ui.shell.diarizing import DiarizationRunner
 from annotator.ui.shell.file_menu import AnnotationExporter
 from annotator.ui.shell.menus import MENU_BAR
 from annotator.ui.shell.opening import Opener
+from annotator.ui.shell.panels import Panel, Place
 from annotator.ui.shell.recording_panel import RecordingPanel, warn_of_findings
 from annotator.ui.shell.step_bar import StepBar
 from annotator.ui.shell.view_menu import apply_look
@@ -140,22 +141,18 @@ def build_window() -> Window:
 
 def _install_side_tabs(window: Window, opener: Opener, diarizer: DiarizationRunner) -> None:
     """Add the Segments, Codes and Recording tabs, and the actions that lead to them."""
-    segment_list = SegmentList(window)
-    segments = window.add_panel("Segments", lambda: segment_list)
-    segments.setWidget(segment_list)
-    codes_tab = window.add_panel("Codes", lambda: CodesPanel(window))
-    recording = window.add_panel("Recording", lambda: RecordingPanel(window, opener, diarizer))
+    segment_list, side = SegmentList(window), window.panels.places[Place.SIDE]
+    segments = window.add_panel("Segments", lambda: segment_list, offered=True)
+    segments.built()
+    codes_tab = window.add_panel("Codes", lambda: CodesPanel(window), offered=True)
+    recording = window.add_panel(
+        "Recording", lambda: RecordingPanel(window, opener, diarizer), offered=True
+    )
 
-    def show_all() -> None:
-        if not window.docks.side:
-            for dock in (segments, codes_tab, recording, segments):
-                window.show_panel(dock)
-
-    def entering(dock: QDockWidget) -> Callable[[], None]:
+    def entering(panel: Panel) -> Callable[[], None]:
         def enter() -> None:
-            window.show_panel(dock)
-            window.layout().activate()  # type: ignore[union-attr]
-            focus_first(dock)
+            window.show_panel(panel)
+            focus_first(panel)
 
         return enter
 
@@ -167,10 +164,9 @@ def _install_side_tabs(window: Window, opener: Opener, diarizer: DiarizationRunn
         Action(
             "view.side_panel",
             "Side Panel",
-            lambda: window.docks.hide_side() if window.docks.side else show_all(),
+            lambda: window.panels.put_away(Place.SIDE, not side.put_away),
             ("Ctrl+Shift+B",),
-            checked=lambda: bool(window.docks.side),
+            checked=lambda: not side.put_away,
         ),
     )
-    window.workspace.opened.connect(show_all)
     warn_of_findings(window, lambda: window.show_panel(recording))

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QFileDialog
 from annotator.ui.application import start
 from annotator.ui.compare.importing import MappingDialog
 from annotator.ui.compare.panel import ComparePanel
+from annotator.ui.shell.panels import Place
 from annotator.ui.shell.recording_panel import RecordingPanel
 from annotator.ui.timeline.segment_list import SegmentList
 
@@ -47,7 +48,7 @@ def tasks(window, wav):
     yield "compare the voices", lambda: window.findChild(ComparePanel).measure.click()
     yield (
         "stop comparing",
-        lambda: [choose("compare.stop")(), *(d.hide() for d in window.docks.all)],
+        lambda: [choose("compare.stop")(), window.panels.put_away(Place.MAIN, True)],
     )
     yield "export the tracks", choose("export.tracks")
     yield "another shortest pause", regroup

@@ -4,6 +4,7 @@ from annotator.ui.plots.measuring import TableExporter, TableUpdater
 from annotator.ui.plots.panel import PlotsPanel
 from annotator.ui.plots.settings_dialog import SettingsDialog
 from annotator.ui.shell.actions import Action
+from annotator.ui.shell.panels import Place
 from annotator.ui.shell.window import Window
 
 REACH = (
@@ -15,7 +16,7 @@ REACH = (
 def install(window: Window) -> None:
     updater = TableUpdater(window)
     exporter = TableExporter(window, updater)
-    dock = window.add_panel("Plots", lambda: PlotsPanel(window, updater), wide=True)
+    panel = window.add_panel("Plots", lambda: PlotsPanel(window, updater), Place.MAIN)
 
     def edit_settings() -> None:
         SettingsDialog(window, updater.settings, updater.apply, REACH).open()
@@ -24,6 +25,6 @@ def install(window: Window) -> None:
         Action("export.tables", "Feature Tables…", exporter.tables, ("Ctrl+Shift+E",)),
         Action("export.report", "One-Page Report…", exporter.report, ("Ctrl+P",)),
         Action("export.methods", "Copy Methods Paragraph", exporter.copy_methods),
-        Action("plots.show", "Plots", lambda: window.show_panel(dock), ("Ctrl+Shift+P",)),
+        Action("plots.show", "Plots", lambda: window.show_panel(panel), ("Ctrl+Shift+P",)),
         Action("plots.settings", "Analysis Settings…", edit_settings),
     )

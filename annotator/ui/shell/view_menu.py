@@ -101,8 +101,9 @@ def _install_rows(window: Window, diarizer: DiarizationRunner) -> None:
 
 def _move_keyboard(window: Window, step: int) -> None:
     bars = window.findChildren(QToolBar)
-    page, welcome = window.page, window.pages.widget(1)
-    areas = [page.scroller, page.inspector, *window.docks.all, *bars, window.notices, welcome]
+    page, screen = window.page, window.screens.currentWidget()
+    editor = [page.scroller, page.inspector, *window.panels.places.values()]
+    areas = [*(editor if screen is window.panels else [screen]), *bars, window.notices]
     focus_next([area for area in areas if isinstance(area, QWidget)], window.focusWidget(), step)
 
 

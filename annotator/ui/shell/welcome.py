@@ -69,16 +69,15 @@ def install(window: Window) -> None:
     scroller = QScrollArea(widgetResizable=True)
     scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     scroller.setWidget(welcome)
-    window.pages.addWidget(scroller)
 
     def show_recording() -> None:
-        window.pages.setCurrentWidget(window.page)
+        window.show_screen(window.panels)
         name, blind = isolated(workspace.recording.paths[0].name), window.saver.blind
         window.setWindowTitle(f"{name}{' (blind coding)' * blind} – Annotator")
         window.page.timeline.setFocus()
 
     def show_welcome() -> None:
-        window.pages.setCurrentWidget(scroller)
+        window.show_screen(scroller)
         window.setWindowTitle("Annotator")
 
     workspace.opened.connect(show_recording)

@@ -5,28 +5,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import (
-    QDockWidget,
-    QMainWindow,
-    QPushButton,
-    QStackedWidget,
-    QTabWidget,
-    QWidget,
-)
+from PySide6.QtWidgets import QMainWindow, QPushButton, QStackedWidget, QWidget
 
 from annotator.ui import preferences
-from annotator.ui.controls import (
-    ENTER_KEYS,
-    belongs_to_control,
-    button,
-    column,
-    holding,
-    label,
-    row,
-)
+from annotator.ui.controls import ENTER_KEYS, belongs_to_control, column, holding
 from annotator.ui.playback.player import Player
 from annotator.ui.shell.actions import Commands
 from annotator.ui.shell.messages import Notices
+from annotator.ui.shell.panels import Panel, Panels, Place
 from annotator.ui.shell.session_saving import SessionSaver
 from annotator.ui.tasks import BackgroundTasks, SharedAnalyser
 from annotator.ui.timeline.page import TimelinePage
@@ -36,9 +22,6 @@ MESSAGE_MS = 6000
 LEAST_CENTRE = QSize(400, 180)
 """Notices and panels squeeze the page, rather than push the window off a laptop's screen."""
 COMMAND_KEYS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
-SIDE, UNDER = Qt.DockWidgetArea.RightDockWidgetArea, Qt.DockWidgetArea.BottomDockWidgetArea
-SIDE_WIDTH = 330
-UNDER_HEIGHT = 270
 
 
 class Window(QMainWindow):
@@ -56,14 +39,14 @@ class Window(QMainWindow):
         self.notices = Notices(self.commands.attempt)
         self.player = Player(self)
         self.saver = SessionSaver(self, self.notices)
-        self.docks = Docks(self, workspace)
         self.page = TimelinePage(workspace, self.tasks)
-        self.pages = QStackedWidget()
+        self.panels = Panels(self.page)
+        self.screens = QStackedWidget()
         self.importers: dict[str, Callable[[list[Path]], object]] = {}
         """What opens dropped files other than recordings, by lower-case suffix; "" for folders."""
-        self.pages.addWidget(self.page)
+        self.screens.addWidget(self.panels)
         layout = column(self.notices, spacing=0)
-        layout.addWidget(self.pages, 1)
+        layout.addWidget(self.screens, 1)
         self.setCentralWidget(centre := holding(layout))
         centre.setMinimumSize(LEAST_CENTRE)
         self.setAcceptDrops(True)
@@ -80,13 +63,26 @@ class Window(QMainWindow):
         self.open_requested.emit(list(paths))
 
     def add_panel(
-        self, title: str, build: Callable[[], QWidget], *, wide: bool = False
-    ) -> QDockWidget:
-        """Add a hidden panel, built when first shown, beside the timeline or if `wide` below."""
-        return self.docks.add(title, build, wide=wide)
+        self,
+        title: str,
+        build: Callable[[], QWidget],
+        place: Place = Place.SIDE,
+        *,
+        offered: bool = False,
+    ) -> Panel:
+        """Add a panel, built when first seen. Unless `offered`, it has no tab until it is shown."""
+        return self.panels.add(title, build, place, offered)
 
-    def show_panel(self, dock: QDockWidget) -> None:
-        self.docks.show(dock)
+    def show_panel(self, panel: Panel) -> None:
+        if self.workspace.is_open:
+            self.show_screen(self.panels)
+        self.panels.bring_up(panel)
+
+    def show_screen(self, screen: QWidget) -> None:
+        """Fill the window with the editor (`panels`), the welcome or the study."""
+        if self.screens.indexOf(screen) < 0:
+            self.screens.addWidget(screen)
+        self.screens.setCurrentWidget(screen)
 
     def export_path(self, ending: str) -> Path:
         """Return the path to propose for an export: beside the session file, by its name."""
@@ -142,68 +138,3 @@ class Window(QMainWindow):
         self.hide()  # workers may take a moment to stop
         self.player.close()
         self.tasks.shut_down()
-
-
-class Docks:
-    """The panels, as tabs beside the timeline or under it."""
-
-    def __init__(self, window: QMainWindow, workspace: Workspace) -> None:
-        self._window = window
-        self.all: list[QDockWidget] = []
-        self._put_away: list[QDockWidget] = []
-        window.setDockOptions(QMainWindow.DockOption.AllowTabbedDocks)
-        window.setTabPosition(SIDE, QTabWidget.TabPosition.North)
-        window.setCorner(Qt.Corner.BottomRightCorner, SIDE)
-        workspace.closed.connect(self.hide_side)
-
-    @property
-    def side(self) -> list[QDockWidget]:
-        """The panels beside the timeline that have a tab."""
-        return self._shown(SIDE)
-
-    def add(self, title: str, build: Callable[[], QWidget], *, wide: bool) -> QDockWidget:
-        dock = QDockWidget(title, self._window)
-        dock.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetClosable)
-        dock.setTitleBarWidget(_heading(dock) if wide else QWidget())
-        dock.hide()
-
-        def fill(shown: bool) -> None:
-            if shown and dock.widget() is None:
-                dock.setWidget(build())
-
-        dock.visibilityChanged.connect(fill)
-        area = UNDER if wide else SIDE
-        others = [each for each in self.all if self._window.dockWidgetArea(each) == area]
-        self._window.addDockWidget(area, dock)
-        if others:
-            self._window.tabifyDockWidget(others[-1], dock)
-        self.all.append(dock)
-        return dock
-
-    def show(self, dock: QDockWidget) -> None:
-        area = self._window.dockWidgetArea(dock)
-        first = not self._shown(area)
-        if area == SIDE:
-            while self._put_away:
-                self._put_away.pop().show()
-        dock.show()
-        dock.raise_()
-        if first and area == SIDE:
-            self._window.resizeDocks([dock], [SIDE_WIDTH], Qt.Orientation.Horizontal)
-        elif first:
-            self._window.resizeDocks([dock], [UNDER_HEIGHT], Qt.Orientation.Vertical)
-
-    def hide_side(self) -> None:
-        """Hide the panels beside the timeline, until any one of them is shown again."""
-        for dock in self.side:
-            self._put_away.append(dock)
-            dock.hide()
-
-    def _shown(self, area: Qt.DockWidgetArea) -> list[QDockWidget]:
-        return [d for d in self.all if not d.isHidden() and self._window.dockWidgetArea(d) == area]
-
-
-def _heading(dock: QDockWidget) -> QWidget:
-    layout = row(label(dock.windowTitle(), "heading"), None, button("Close", dock.hide, "link"))
-    layout.setContentsMargins(14, 3, 8, 0)
-    return holding(layout)

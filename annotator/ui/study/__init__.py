@@ -15,9 +15,8 @@ def install(window: Window) -> None:
     def panel() -> StudyPanel:
         from annotator.ui.study.panel import StudyPanel
 
-        return StudyPanel(window, lambda: window.show_panel(dock))
+        return StudyPanel(window, lambda: window.show_screen(panel()))
 
-    dock = window.add_panel("Study", panel, wide=True)
     window.importers[""] = lambda folders: panel().open(folders[0])
     always = partial(Action, needs_recording=False)
     window.commands.add(
@@ -27,5 +26,5 @@ def install(window: Window) -> None:
             lambda: panel().choose_folder(),
             ("Ctrl+Shift+O",),
         ),
-        always("view.study", "Study", lambda: window.show_panel(dock)),
+        always("view.study", "Study", lambda: window.show_screen(panel())),
     )

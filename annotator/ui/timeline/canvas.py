@@ -38,6 +38,7 @@ class RowContents(QObject):
         self.sound = WaveformStore(workspace, tasks)
         self._tiles = TileStore(workspace, tasks, self.sound)
         self.extras: set[str] = set()
+        self.compact = False
         self.detection: Detection | None = None
         self._talk_s: list[float] = []
         workspace.changed.connect(self._add_up_talk)
@@ -61,13 +62,15 @@ class RowContents(QObject):
     def rows(self, axis: Axis, theme: Theme) -> list[Row]:
         workspace = self._workspace
         voices = SpeakerColumns.of(workspace.annotation, axis, theme)
+        guests = [LaneRow(g.tier, None, g.colour, g.text_colours) for g in workspace.guests]
+        if self.compact:
+            return [*self._lanes(voices, theme), *guests]
         outline, unfold = self.sound.outline(axis), EVERY_CHANNEL in self.extras
         rows: list[Row] = [*wave_rows(workspace.recording, outline, voices, unfold=unfold)]
         if SPECTROGRAM in self.extras:
             rows.append(SpectrogramRow(self._tiles))
         if ACTIVITY in self.extras:
             rows.append(ActivityRow(self.detection, workspace.annotation))
-        guests = [LaneRow(g.tier, None, g.colour, g.text_colours) for g in workspace.guests]
         return [*rows, *self._lanes(voices, theme), *guests]
 
     def _add_up_talk(self) -> None:
@@ -106,10 +109,13 @@ class Ghost:
 class Canvas(QWidget):
     """Keeps the painted rows as a picture, under the selection and playhead, which move often."""
 
+    usual_height_changed = Signal()
+
     def __init__(self, workspace: Workspace, contents: RowContents) -> None:
         super().__init__()
         self.workspace, self._contents = workspace, contents
         self._rows: list[Row] = []
+        self.usual_height = 0
         self._picture = QPixmap()
         self._stale_rows = self._stale_picture = True
         self._playhead_s: float | None = None
@@ -131,7 +137,12 @@ class Canvas(QWidget):
             self._stale_rows = False
             self._rows = self._contents.rows(self.axis, theme.current())
             stack(self._rows, RULER, self.height())
-            self.setMinimumHeight(RULER + sum(row.least_height for row in self._rows))
+            least = RULER + sum(row.least_height for row in self._rows)
+            usual = RULER + sum(row.usual_height for row in self._rows)
+            self.setMinimumHeight(least)
+            if (wanted := least if self._contents.compact else usual) != self.usual_height:
+                self.usual_height = wanted
+                self.usual_height_changed.emit()
         return self._rows
 
     @property

@@ -1,7 +1,7 @@
 """The page that shows a recording: the overview, the timeline and the selection's text."""
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtCore import QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea, QSizePolicy, QWidget
 
@@ -30,6 +30,9 @@ SHADES = 8
 
 
 class TimelinePage(QWidget):
+    height_wanted = Signal()
+    """The rows have changed, and with them `wanted_height`."""
+
     def __init__(self, workspace: Workspace, tasks: BackgroundTasks) -> None:
         super().__init__()
         self._workspace = workspace
@@ -44,6 +47,20 @@ class TimelinePage(QWidget):
         self.setLayout(column(self.overview, self.scroller, self.inspector, spacing=0))
         self.inspector.text.returnPressed.connect(self.timeline.setFocus)
         workspace.selection_changed.connect(self._show_active_lane)
+        self.timeline.usual_height_changed.connect(
+            self.height_wanted, Qt.ConnectionType.QueuedConnection
+        )
+
+    @property
+    def wanted_height(self) -> int:
+        return (
+            self.overview.height() + self.timeline.usual_height + self.inspector.sizeHint().height()
+        )
+
+    def set_compact(self, compact: bool) -> None:
+        """Show only the lanes, and those at their least height, or everything again."""
+        self.contents.compact = compact
+        self.contents.changed.emit()
 
     def redraw(self) -> None:
         self.overview.redraw()

@@ -135,7 +135,7 @@ class SpeakerColumns:
 
 class WaveRow(Row):
     least_height = 34
-    usual_height = 90
+    usual_height = 64
     stretches = True
 
     def __init__(self, title: str, low: Samples, high: Samples, voices: SpeakerColumns) -> None:
