@@ -13,7 +13,8 @@ import numpy as np
 from annotator.audio.source import Source
 from annotator.audio.sync.clock_fit import TOLERANCE_S, WIDEST_ROOM_S, MeasuredOffsets, fit_clock
 from annotator.audio.sync.coarse_offset import FRAME_HZ, CoarseMatch, Levels, coarse_offsets
-from annotator.audio.track import ClockPiece, Track
+from annotator.audio.track import Track
+from annotator.model.clock import ClockPiece
 from annotator.progress import Progress, part
 
 CELL_S = 12

@@ -29,8 +29,9 @@ from annotator.audio.sync.continuity import (
     follows,
     in_counting_order,
 )
-from annotator.audio.track import ClockPiece, Track, session_length_s
+from annotator.audio.track import Track, session_length_s
 from annotator.errors import AnnotatorError
+from annotator.model.clock import ClockPiece
 from annotator.model.settings import Files
 from annotator.model.spans import clock
 from annotator.progress import Progress, part

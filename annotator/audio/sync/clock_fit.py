@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.audio.sync.coarse_offset import MOST_DRIFT
-from annotator.audio.track import ClockPiece
+from annotator.model.clock import ClockPiece
 
 TOLERANCE_S = 0.0007
 """An offset this near a line is on it. It is 24 cm of sound, since people lean in their chairs."""
