@@ -12,10 +12,10 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, is_dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args, get_type_hints
 
 import msgspec
 import numpy as np
@@ -29,14 +29,10 @@ from annotator.model.annotation import (
     Annotation,
     Kind,
     NamedBy,
-    Rating,
-    Segment,
     Tier,
-    Word,
     is_default_name,
 )
-from annotator.model.session import Code, Diarization, RecordingFile, Session
-from annotator.model.settings import DiarizationSettings
+from annotator.model.session import RecordingFile, Session
 
 SESSION_SUFFIX = ".session.json"
 FORMAT_NAME = "annotator session"
@@ -221,12 +217,16 @@ def _anchored(files: tuple[RecordingFile, ...], path: Path) -> tuple[RecordingFi
 
 # Parsing
 
-_RECORDS = Session, RecordingFile, DiarizationSettings, Code, Diarization, Exports
-_NAMES = {"format", "version", "checksum", "exports"} | {
-    each.name
-    for kind in (*_RECORDS, Annotation, Tier, Segment, Word, Rating)
-    for each in fields(kind)
-}
+
+def _field_names(kind: Any) -> set[str]:
+    """Return the names of all the fields that a value of this type can hold, at any depth."""
+    if not is_dataclass(kind):
+        return set().union(*map(_field_names, get_args(kind)))
+    hints = get_type_hints(kind)
+    return set(hints).union(*map(_field_names, hints.values()))
+
+
+_NAMES = {"format", "version", "checksum", "exports"} | _field_names(Session | Exports)
 
 
 def _parse(content: bytes, path: Path) -> tuple[int, dict[str, Any]]:

@@ -56,6 +56,8 @@ class Segment:
     """The time that the text was written for, where that reaches beyond the segment."""
     comment: str = ""
     """A remark on a code."""
+    intensity: int | None = None
+    """How marked a coded episode is, from 1 to 5."""
 
     @property
     def duration_s(self) -> float:
@@ -119,10 +121,15 @@ class Tier:
     kind: Kind = Kind.SPEAKER
     segments: tuple[Segment, ...] = ()
     rejected: tuple[Span, ...] = ()
-    """Sorted, disjoint time from which a person removed speech. Nothing automatic refills it."""
+    """Sorted, disjoint time from which a person removed speech. Nothing automatic refills it.
+
+    On the codes of a consensus, it is the time of the disagreements that were settled.
+    """
     too_short: tuple[Segment, ...] = ()
     """Speech that was found but is shorter than the shortest segment."""
     named_by: NamedBy = NamedBy.PERSON
+    coder: str = ""
+    """Whose codes these are, where that is known."""
 
     @cached_property
     def spans(self) -> Spans:
@@ -145,6 +152,8 @@ class Annotation:
     tiers: tuple[Tier, ...] = ()
     start_s: float = 0.0
     ratings: tuple[Rating, ...] = ()
+    finished: tuple[str, ...] = ()
+    """The coders who have said that their coding is complete."""
 
     @property
     def speakers(self) -> tuple[Tier, ...]:

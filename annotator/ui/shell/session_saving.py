@@ -109,6 +109,10 @@ class SessionSaver(QObject):
             self._notices.post(NOTES_TOPIC, " ".join(opening.notes))
         return True
 
+    def for_window(self, session: Session) -> Session:
+        """Return a session that was just opened as the window shows it."""
+        return session
+
     def keep(self, session: Session) -> None:
         if self._autosave:
             self._autosave.keep(session)
