@@ -28,7 +28,7 @@ from annotator.ui.coding.codes import CodesPanel
 from annotator.ui.controls import focus_first
 from annotator.ui.playback.play_menu import OneVoiceMenu, PlayMenu
 from annotator.ui.review.reviewing import Review
-from annotator.ui.shell import bars, file_menu, help_menu, view_menu, welcome
+from annotator.ui.shell import bars, file_menu, help_menu, transport, view_menu, welcome
 from annotator.ui.shell.actions import Action
 from annotator.ui.shell.bars import ToolBar
 from annotator.ui.shell.diarizing import DiarizationRunner
@@ -123,6 +123,7 @@ def build_window() -> Window:
     exporter = AnnotationExporter(window)
     PlayMenu(window)
     OneVoiceMenu(window)
+    clock = transport.install(window)
     file_menu.install(window, opener)
     select_menu.install(window, review)
     speakers_menu.install(window, diarizer)
@@ -133,8 +134,7 @@ def build_window() -> Window:
     for menu in MENU_BAR:
         window.menuBar().addMenu(window.commands.menu(menu))
     bars.fill_status_bar(window)
-    window.addToolBar(ToolBar(window))
-    window.addToolBarBreak()
+    window.page.set_toolbar(ToolBar(window, clock))
     window.addToolBar(StepBar(window, review, exporter))
     return window
 

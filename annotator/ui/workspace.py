@@ -118,6 +118,9 @@ class Workspace(QObject):
     view_changed = Signal()
     guests_changed = Signal()
     play_requested = Signal(float, float)
+    playhead_moved = Signal(float)
+    sought = Signal(float)
+    """The user jumped to this time. If sound is playing, it goes on from there."""
     decided = Signal()
     """A person accepted, reassigned or deleted the selected segments."""
 
@@ -131,6 +134,8 @@ class Workspace(QObject):
         """Whether the selection is the one that the latest edit left."""
         self.selection = Selection()
         self.view: Span = (0.0, FIRST_VIEW_S)
+        self.playhead_s = 0.0
+        """What is being heard, or else where the selection starts."""
 
     @property
     def is_open(self) -> bool:
@@ -267,6 +272,19 @@ class Workspace(QObject):
             middle_s = (start_s + end_s) / 2
             self.set_view(middle_s - view_s / 2, middle_s + view_s / 2)
         self.reveal(start_s, end_s)
+
+    def seek(self, time_s: float) -> None:
+        """Put the cursor at a time, and play on from there if sound is playing."""
+        time_s = min(max(round(time_s, 3), 0.0), self.recording.duration_s)
+        self.select(Selection((time_s, time_s), self.selection.lane))
+        self.reveal(time_s, time_s)
+        self.sought.emit(time_s)
+        self.move_playhead(time_s)
+
+    def move_playhead(self, time_s: float) -> None:
+        if time_s != self.playhead_s:
+            self.playhead_s = time_s
+            self.playhead_moved.emit(time_s)
 
     def play(self, start_s: float, end_s: float) -> None:
         self.play_requested.emit(start_s, end_s)

@@ -17,11 +17,11 @@ from annotator.errors import AnnotatorError
 from annotator.model import spans
 from annotator.model.annotation import Annotation, Kind, Tier, is_default_name
 from annotator.model.edits import lanes
+from annotator.model.review import review_state
 from annotator.model.session import Session
 from annotator.model.spans import Span
 from annotator.ui import theme
 from annotator.ui.controls import button, column, label, ok_and_cancel, shortened
-from annotator.ui.review.review_state import review_state
 from annotator.ui.shell.window import Window
 from annotator.ui.speaker_slots import speaker_slots
 from annotator.ui.theme import dot, icon

@@ -8,6 +8,12 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from annotator.model.annotation import SPEECH, Kind
 from annotator.model.edits.lanes import lanes_of
+from annotator.model.review import (
+    next_place,
+    open_places,
+    review_progress,
+    unassigned_count,
+)
 from annotator.ui import theme
 from annotator.ui.controls import (
     ProgressBar,
@@ -18,12 +24,6 @@ from annotator.ui.controls import (
     row,
     sentence,
     shortened,
-)
-from annotator.ui.review.review_state import (
-    next_place,
-    open_places,
-    review_progress,
-    unassigned_count,
 )
 from annotator.ui.shell.window import Window
 from annotator.ui.speaker_slots import with_newcomers

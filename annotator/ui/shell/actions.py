@@ -44,6 +44,8 @@ class Commands:
         self._families: dict[str, list[str]] = {}
         self._menus: dict[Menu, QMenu] = {}
         self.records: dict[str, Action] = {}
+        self.editor_shown = True
+        """While another screen hides the recording, no key may change it."""
 
     def __getitem__(self, action_id: str) -> QAction:
         return self._actions[action_id]
@@ -146,7 +148,7 @@ class Commands:
 
     def _refresh(self, record: Action) -> None:
         action = self._actions[record.id]
-        applies = self._workspace.is_open or not record.needs_recording
+        applies = (self._workspace.is_open and self.editor_shown) or not record.needs_recording
         action.setEnabled(applies and bool(record.enabled()))
         if record.checked is not None:
             action.setChecked(applies and record.checked())

@@ -80,6 +80,7 @@ MENU_BAR = (
     Menu(
         "&Play",
         *_PLAYING,
+        *("play.back", "play.go_to", None),
         *("play.loop", "play.follow", "play.even_levels", None),
         *(SPEED_MENU, Menu("Listen To", "play.channel.*")),
     ),

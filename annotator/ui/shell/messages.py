@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFileDialog, QFrame, QMessageBox, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFileDialog, QFrame, QMessageBox, QWidget
 
 from annotator.ui.controls import button, column, label, row
 
@@ -18,13 +18,17 @@ def showing(path: Path, text: str = "Show the folder") -> Choices:
 
 
 class Notices(QWidget):
-    """The messages above the timeline, at most one on each topic."""
+    """The messages, at most one on each topic. One is shown, and the others wait behind it."""
 
     def __init__(self, attempt: Callable[[Callable[[], object]], None]) -> None:
         super().__init__()
         self._attempt = attempt
         self._frames: dict[str, QFrame] = {}
+        """The last is the one in view."""
         self.texts: dict[str, str] = {}
+        self._more = button("", self._turn, "link")
+        self._more.setParent(self)
+        self._more.hide()
         self._column = column(spacing=0)
         self.setLayout(self._column)
 
@@ -38,9 +42,12 @@ class Notices(QWidget):
     ) -> None:
         """Show a message in place of the last one on its topic. Any of its buttons dismisses it.
 
-        Plain news also takes the place of older news, so that the timeline keeps its room.
+        It ends older news, while a warning waits behind it. Only another warning covers a warning
+        that work is not being saved.
         """
         if self.texts.get(topic) == text and not choices:
+            self._frames[topic] = self._frames.pop(topic)
+            self._show_last()
             return
         self.dismiss(topic)
         for other, shown in list(self._frames.items()):
@@ -50,7 +57,7 @@ class Notices(QWidget):
         message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         message.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         layout = row()
-        layout.setContentsMargins(14, 5, 10, 5)
+        layout.setContentsMargins(14, 3, 10, 3)
         layout.addWidget(message, 1)
         for name, run in (choices or {}).items():
             layout.addWidget(button(name, self._choice(topic, run)))
@@ -60,6 +67,10 @@ class Notices(QWidget):
         frame.setLayout(layout)
         self._frames[topic], self.texts[topic] = frame, text
         self._column.addWidget(frame)
+        for other, shown in list(self._frames.items()):
+            if not warning and _stays(other) and shown.property("role") == "warning":
+                self._frames[other] = self._frames.pop(other)
+        self._show_last()
 
     def post_written(self, topic: str, path: Path, notes: Sequence[str] = ()) -> None:
         self.post(topic, "\n".join([f"Saved as {path}", *notes]), choices=showing(path.parent))
@@ -68,12 +79,28 @@ class Notices(QWidget):
         if frame := self._frames.pop(topic, None):
             del self.texts[topic]
             frame.hide()
+            self._show_last()
             frame.deleteLater()
 
     def dismiss_all(self) -> None:
         for topic in list(self._frames):
             if not _stays(topic):
                 self.dismiss(topic)
+
+    def _turn(self) -> None:
+        *others, last = self._frames.items()
+        self._frames = dict([last, *others])
+        self._show_last()
+
+    def _show_last(self) -> None:
+        frames = list(self._frames.values())
+        for frame in frames:
+            frame.setVisible(frame is frames[-1])
+        self._more.setParent(self)
+        if len(frames) > 1 and isinstance(layout := frames[-1].layout(), QBoxLayout):
+            self._more.setText(f"{len(frames) - 1} more")
+            layout.insertWidget(layout.count() - 1, self._more)
+        self._more.setVisible(len(frames) > 1)
 
     def _choice(self, topic: str, run: Callable[[], object]) -> Callable[[], None]:
         def choose() -> None:

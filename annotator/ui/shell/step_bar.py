@@ -1,15 +1,17 @@
-"""The bar above the timeline, which says what is going on or what to do next."""
+"""The bar along the top, which says what is going on or what to do next."""
 
 from dataclasses import dataclass
 
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QStackedWidget, QToolBar, QWidget
 
 from annotator.model.annotation import NamedBy, is_default_name
+from annotator.model.review import doubtful_count, unassigned_count
 from annotator.model.session import Session
 from annotator.ui.controls import ProgressBar, button, counted, holding, row, sentence
-from annotator.ui.review.review_state import doubtful_count, unassigned_count
 from annotator.ui.review.reviewing import Review, ReviewBar
+from annotator.ui.shell.bars import action_button, menu_button
 from annotator.ui.shell.file_menu import AnnotationExporter
+from annotator.ui.shell.menus import EXPORT_MENU
 from annotator.ui.shell.window import Window
 
 FIND, NAME, REVIEW, EXPORT = range(4)
@@ -98,13 +100,22 @@ class StepBar(QToolBar):
         self._working = holding(row(self._task_text, self._task_bar, cancel, spacing=14))
         self._right = _stack(self._advising, self._working)
         self._stage_row = holding(row(*self._stages, spacing=2))
-        self._usual = holding(row(self._stage_row, self._right, spacing=16))
+        self._study = action_button(window, "view.study", "study", "Study")
+        self._leaving = holding(
+            row(
+                menu_button(window, window.commands.menu(EXPORT_MENU), "export", "Export"),
+                spacing=2,
+            )
+        )
+        self._usual = holding(
+            row(self._study, self._stage_row, self._right, self._leaving, spacing=12)
+        )
         self.review_bar = ReviewBar(workspace, review, self._trigger)
         self._pages = _stack(self._usual, self.review_bar)
         self._pages.setFixedHeight(cancel.sizeHint().height() + 4)
         self.addWidget(self._pages)
         window.theme_changed.connect(self.review_bar.refresh)
-        for signal in workspace.changed, workspace.closed, review.changed, exporter.exported:
+        for signal in workspace.changed, window.screen_changed, review.changed, exporter.exported:
             signal.connect(self._show)
         window.tasks.changed.connect(self._show_task)
         self._show()
@@ -117,7 +128,11 @@ class StepBar(QToolBar):
 
     def _show(self) -> None:
         self._pages.setCurrentWidget(self.review_bar if self._review.active else self._usual)
-        self._stage_row.setVisible(self._window.workspace.is_open)
+        for part in self._stage_row, self._leaving:
+            part.setVisible(self._window.editing)
+        self._study.setVisible(
+            self._window.editing and self._window.commands["view.study"].isEnabled()
+        )
         if self._window.workspace.is_open:
             self._show_advice()
         self._show_task()
@@ -139,7 +154,7 @@ class StepBar(QToolBar):
 
     def _show_task(self) -> None:
         tasks = self._window.tasks.shown
-        self.setVisible(bool(tasks) or self._window.workspace.is_open)
+        self.setVisible(bool(tasks) or self._window.editing)
         self._right.setCurrentWidget(self._working if tasks else self._advising)
         if tasks:
             task = tasks[-1]

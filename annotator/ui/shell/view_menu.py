@@ -14,7 +14,6 @@ from annotator.ui.shell.actions import Action
 from annotator.ui.shell.diarizing import DiarizationRunner
 from annotator.ui.shell.window import Window
 from annotator.ui.timeline.canvas import ACTIVITY, EVERY_CHANNEL, SPECTROGRAM
-from annotator.ui.timeline.waveforms import MOST_UNFOLDED
 
 PAGE_VIEWS = 0.8
 SYSTEM, LIGHT, DARK = "Like the System", "Light", "Dark"
@@ -87,7 +86,7 @@ def _install_rows(window: Window, diarizer: DiarizationRunner) -> None:
         return workspace.session.diarization is not None
 
     def folded() -> bool:
-        return len(workspace.recording.channels) > MOST_UNFOLDED
+        return len(workspace.recording.channels) > 1
 
     for action_id, text, extra, keys, enabled in (
         ("view.spectrogram", "Spectrogram and Pitch", SPECTROGRAM, ("Ctrl+Shift+G",), lambda: True),

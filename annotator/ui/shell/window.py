@@ -28,6 +28,7 @@ class Window(QMainWindow):
     """Holds the shared state and services. `application.build_window` adds the features."""
 
     theme_changed = Signal()
+    screen_changed = Signal()
     open_requested = Signal(list)
 
     def __init__(self) -> None:
@@ -83,6 +84,16 @@ class Window(QMainWindow):
         if self.screens.indexOf(screen) < 0:
             self.screens.addWidget(screen)
         self.screens.setCurrentWidget(screen)
+        self.commands.editor_shown = self.editing
+        if not self.editing:
+            self.player.stop()
+        self.commands.refresh()
+        self.screen_changed.emit()
+
+    @property
+    def editing(self) -> bool:
+        """Whether the editor is the screen in view."""
+        return self.screens.currentWidget() is self.panels
 
     def export_path(self, ending: str) -> Path:
         """Return the path to propose for an export: beside the session file, by its name."""
@@ -118,7 +129,7 @@ class Window(QMainWindow):
         focused = self.focusWidget()
         if isinstance(focused, QPushButton) and event.key() in ENTER_KEYS:
             focused.click()
-        elif event.text().isalpha() and not event.modifiers() & COMMAND_KEYS:
+        elif self.editing and event.text().isalpha() and not event.modifiers() & COMMAND_KEYS:
             self.page.inspector.take_letter(event.text())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.model import spans
 from annotator.model.annotation import SPEECH, Kind, Segment, Tier
+from annotator.model.review import review_state
 from annotator.model.spans import clock
 from annotator.ui import theme
-from annotator.ui.review.review_state import review_state
 from annotator.ui.theme import LIGHT, mix
 from annotator.ui.timeline.rows import CENTRE, GUTTER, INSET, Axis, Frame, Row
 from annotator.ui.timeline.waveforms import OVERLAP, SpeakerColumns
 
-PADDING = 6
+PADDING = 5
 MOST_SHAPES = 70
 """With more segments than this in view, a lane is drawn as columns of pixels."""
 UNCHECKED_STRENGTH = 0.36
@@ -26,7 +26,7 @@ UNCHECKED_STRENGTH = 0.36
 class LaneRow(Row):
     """A tier's segments. `lane` is its index in the annotation, or None for a read-only guest."""
 
-    least_height = 28
+    least_height = 26
 
     def __init__(
         self,
@@ -38,7 +38,7 @@ class LaneRow(Row):
         self.tier, self.lane, self.colour, self.title = tier, lane, colour, tier.name
         self._text_colours = text_colours or {}
         self._correctable = lane is not None and tier.kind in SPEECH
-        self.usual_height = 58 if self._correctable else 38
+        self.usual_height = 44 if self._correctable else 30
 
     def box(self, frame: Frame, span: spans.Span) -> QRectF:
         padding = PADDING if self.height > 36 else 3

@@ -9,10 +9,10 @@ from annotator.model import spans
 from annotator.model.annotation import SPEECH, Annotation, Kind
 from annotator.model.edits import segments
 from annotator.model.edits.segments import Pick
+from annotator.model.review import review_state
 from annotator.model.spans import clock
 from annotator.ui import theme
 from annotator.ui.controls import TAB_PLAYS, column, counted, isolated, label, row
-from annotator.ui.review.review_state import review_state
 from annotator.ui.speaker_slots import lane_colours
 from annotator.ui.tasks import BackgroundTasks
 from annotator.ui.theme import faint
@@ -44,7 +44,8 @@ class TimelinePage(QWidget):
         self.scroller.setWidget(self.timeline)
         self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setLayout(column(self.overview, self.scroller, self.inspector, spacing=0))
+        self._column = column(self.overview, self.scroller, self.inspector, spacing=0)
+        self.setLayout(self._column)
         self.inspector.text.returnPressed.connect(self.timeline.setFocus)
         workspace.selection_changed.connect(self._show_active_lane)
         self.timeline.usual_height_changed.connect(
@@ -53,9 +54,12 @@ class TimelinePage(QWidget):
 
     @property
     def wanted_height(self) -> int:
-        return (
-            self.overview.height() + self.timeline.usual_height + self.inspector.sizeHint().height()
-        )
+        parts = (self._column.itemAt(at) for at in range(self._column.count()))
+        others = (part for part in parts if part and part.widget() is not self.scroller)
+        return self.timeline.usual_height + sum(part.sizeHint().height() for part in others)
+
+    def set_toolbar(self, toolbar: QWidget) -> None:
+        self._column.insertWidget(0, toolbar)
 
     def set_compact(self, compact: bool) -> None:
         """Show only the lanes, and those at their least height, or everything again."""
@@ -176,7 +180,7 @@ class Inspector(QFrame):
         layout = row()
         layout.addWidget(self.summary, 1)
         layout.addWidget(self.text, 1)
-        layout.setContentsMargins(14, 5, 10, 5)
+        layout.setContentsMargins(14, 3, 10, 3)
         self.setLayout(layout)
         self.setProperty("role", "foot")
         self.text.textEdited.connect(self._write)

@@ -22,10 +22,10 @@ from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView, QWidget
 from annotator.model import spans
 from annotator.model.annotation import Annotation, Kind, Tier
 from annotator.model.edits.segments import Pick
+from annotator.model.review import review_state
 from annotator.model.spans import clock
 from annotator.ui import theme
 from annotator.ui.controls import column, label, row
-from annotator.ui.review.review_state import review_state
 from annotator.ui.shell.window import Window
 from annotator.ui.speaker_slots import code_colours, lane_colours
 from annotator.ui.timeline.rows import LEFT, Pen

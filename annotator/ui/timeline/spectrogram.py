@@ -136,7 +136,7 @@ class TileStore(QObject):
 
 class SpectrogramRow(Row):
     least_height = 70
-    usual_height = 150
+    usual_height = 130
     stretches = True
 
     def __init__(self, tiles: TileStore) -> None:

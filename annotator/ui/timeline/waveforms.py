@@ -1,6 +1,5 @@
 """Waveforms in the colour of whoever speaks, and the diarizer's speech probabilities."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,8 +24,6 @@ FIRST_REFRESH_MS = 15
 REFRESH_MS = 200
 CLOSE_UP_S = 3.0
 """Views up to this long show the samples themselves."""
-MOST_UNFOLDED = 3
-FOLDED_ROWS = 2
 SILENCE, OVERLAP, UNASSIGNED, FIRST_SPEAKER = range(4)
 
 
@@ -135,7 +132,7 @@ class SpeakerColumns:
 
 class WaveRow(Row):
     least_height = 34
-    usual_height = 64
+    usual_height = 56
     stretches = True
 
     def __init__(self, title: str, low: Samples, high: Samples, voices: SpeakerColumns) -> None:
@@ -157,25 +154,14 @@ class WaveRow(Row):
 def wave_rows(
     recording: Recording, outline: tuple[Samples, Samples], voices: SpeakerColumns, *, unfold: bool
 ) -> list[WaveRow]:
-    """Return a row per channel, or for an array a few that each show the loudest of a group."""
-    channels = len(recording.channels)
-    rows = channels if unfold or channels <= MOST_UNFOLDED else FOLDED_ROWS
+    """Return one row that shows the loudest channel at each moment, or else a row per channel."""
     low, high = outline
+    if not unfold:
+        return [WaveRow("Sound", low.min(axis=0), high.max(axis=0), voices)]
     return [
-        WaveRow(
-            _title([recording.channels[row] for row in group]),
-            low[group].min(axis=0),
-            high[group].max(axis=0),
-            voices,
-        )
-        for group in np.array_split(np.arange(channels), rows)
+        WaveRow(f"Channel {channel + 1}", low[row], high[row], voices)
+        for row, channel in enumerate(recording.channels)
     ]
-
-
-def _title(channels: Sequence[int]) -> str:
-    if len(channels) == 1:
-        return f"Channel {channels[0] + 1}"
-    return f"Channels {channels[0] + 1}–{channels[-1] + 1}"
 
 
 class ActivityRow(Row):

@@ -1,5 +1,5 @@
+from annotator.model.review import open_places
 from annotator.ui.review.naming import NamingDialog
-from annotator.ui.review.review_state import open_places
 from annotator.ui.shell.step_bar import StepBar
 from annotator.ui.timeline.segment_list import SegmentList
 
