@@ -103,7 +103,7 @@ class Opener(QObject):
             if not window.saver.begin():
                 return
             self._channels = session.channels
-            self._workspace.open(recording, session, check)
+            self._workspace.open(recording, window.saver.for_window(session), check)
             preferences.remember([opening.store.paths.path] if blind else paths)
             if remark:
                 window.notices.post("opening", remark)
