@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotator.model.annotation import Annotation
+from annotator.model.clock import ClockPiece
 from annotator.model.settings import DiarizationSettings
 
 
@@ -20,6 +21,15 @@ class RecordingFile:
 
 
 @dataclass(frozen=True)
+class Camera:
+    """A video that was attached for its picture. Its sound only served to align it."""
+
+    file: RecordingFile
+    clock: tuple[ClockPiece, ...]
+    """Where it lies in the session, in order."""
+
+
+@dataclass(frozen=True)
 class Code:
     """An entry of a lab's codebook."""
 
@@ -29,6 +39,16 @@ class Code:
     """As #rrggbb, or empty to let the window choose."""
     key: str = ""
     description: str = ""
+
+
+@dataclass(frozen=True)
+class DoubtfulStretch:
+    """A part of the recording in which the automatic result is less reliable throughout."""
+
+    start_s: float
+    end_s: float
+    cause: str
+    """A few words for a label, such as "Both channels are the same"."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +63,8 @@ class Diarization:
     """Whether each speaker plainly has a microphone of their own, or None if that is not known."""
     in_channel_order: bool = False
     """The speakers are listed by channel, as they are if that is even likely."""
+    stretches: tuple[DoubtfulStretch, ...] = ()
+    """They are sorted by their starts, and `doubts` says more about each."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +76,7 @@ class Session:
     settings: DiarizationSettings = field(default_factory=DiarizationSettings)
     diarization: Diarization | None = None
     codebook: tuple[Code, ...] = ()
+    cameras: tuple[Camera, ...] = ()
 
     @property
     def stem(self) -> str:

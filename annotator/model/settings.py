@@ -17,6 +17,13 @@ class Files(StrEnum):
     MICROPHONES = "microphones"  # recorded at the same time
 
 
+class Pipeline(StrEnum):
+    """What surrounds the estimator."""
+
+    ADAPTIVE = "adaptive"  # annotator's own steps, with its trained networks
+    PUBLISHED = "published"  # the papers' method from end to end, with nothing learned
+
+
 class Method(StrEnum):
     """The estimator that finds the speakers."""
 
@@ -38,13 +45,14 @@ class DiarizationSettings:
     """None means that the speakers are counted."""
     names: tuple[str, ...] = ()
     """Names in speaker order. They also give the count."""
+    pipeline: Pipeline = Pipeline.ADAPTIVE
     method: Method = Method.MAX_CORR
     counting: Counting = Counting.SEATS
     shortest_pause_s: float = 0.25
     shortest_segment_s: float = 0.1
 
     def __post_init__(self) -> None:
-        for name, kind in ("method", Method), ("counting", Counting):
+        for name, kind in ("pipeline", Pipeline), ("method", Method), ("counting", Counting):
             if getattr(self, name) not in set(kind):
                 raise AnnotatorError(f"The {name} must be one of: {', '.join(kind)}.")
             object.__setattr__(self, name, kind(getattr(self, name)))

@@ -61,6 +61,8 @@ def diarize_to_folder(
     else:
         require_spatial(opened.check)
         session = own or new_session(opened.recording, settings=settings, channels=channels)
+        if work.latest and not own:
+            session = replace(session, cameras=work.latest[0].session.cameras)
         session = _diarized(opened.recording, session, part(progress, 0.1, 1))
         if corrected:
             ancestry = {**ancestry, secrets.token_hex(8): 1}
