@@ -63,6 +63,7 @@ class Source(ABC):
     issues: tuple[Issue, ...] = ()
     timecode: Timecode | None = None
     size_bytes: int = 0
+    has_picture: bool = False
 
     @property
     def duration_s(self) -> float:
@@ -147,6 +148,7 @@ class Joined(Source):
             frames=sum(part.frames for part in parts),
             issues=tuple(issue for part in parts for issue in part.issues),
             timecode=parts[0].timecode,
+            has_picture=any(part.has_picture for part in parts),
             parts=tuple(parts),
         )
 
@@ -174,6 +176,7 @@ class Stacked(Source):
             frames=round(max(track.duration_s for track in tracks) * first.rate_hz),
             issues=tuple(dict.fromkeys(each for track in tracks for each in track.issues)),
             timecode=first.timecode,
+            has_picture=first.has_picture,
             tracks=tuple(tracks),
         )
 

@@ -20,6 +20,7 @@ from annotator.audio.decode.packet_index import (
     index_packets,
     open_container,
     packets,
+    picture_streams,
 )
 from annotator.audio.decode.signatures import (
     codec_error,
@@ -252,6 +253,7 @@ def _open_stream(path: Path, stream_index: int, claimed_s: float, progress: Prog
         format_name = container.format.name
         index = _cached_index(container, stream_index, path, progress)
         start_s = (container.start_time or 0) / av.time_base
+        has_picture = bool(picture_streams(container))
     duration_s = index.frames / index.rate_hz
     if format_name == "mpegts":
         _require_no_later_track(path, index)
@@ -263,6 +265,7 @@ def _open_stream(path: Path, stream_index: int, claimed_s: float, progress: Prog
         frames=index.frames,
         issues=(cut_short_issue(path.name, duration_s, claimed_s),) if short else (),
         timecode=Timecode(start_s) if format_name in MPEG_STREAMS else None,
+        has_picture=has_picture,
         path=path,
         format_name=format_name,
         stream_index=stream_index,

@@ -94,6 +94,12 @@ def open_container(path: Path, stream_index: int | None = None) -> InputContaine
     return container
 
 
+def picture_streams(container: InputContainer) -> list[av.VideoStream]:
+    """Return the moving pictures, which a cover or a camera's thumbnail is not."""
+    stills = av.stream.Disposition.attached_pic | av.stream.Disposition.timed_thumbnails
+    return [stream for stream in container.streams.video if not stream.disposition & stills]
+
+
 def packets(container: InputContainer, stream_index: int) -> Iterator[av.Packet]:
     """Yield a stream's packets from the current position, up to the end or to damage."""
     try:
