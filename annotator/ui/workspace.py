@@ -1,6 +1,6 @@
 """The state that all parts of the window share: the session, its history, selection and view."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from annotator.audio.quality.check import RecordingCheck
 from annotator.audio.recording import Recording
 from annotator.errors import AnnotatorError
-from annotator.model.annotation import Annotation, Tier
+from annotator.model.annotation import Annotation, Kind, Tier
 from annotator.model.edits.segments import Pick
 from annotator.model.edits.splicing import within
 from annotator.model.history import History
@@ -57,6 +57,11 @@ class Selection:
     def is_range(self) -> bool:
         """Whether it is a stretch of time that was chosen freely, not by its segments."""
         return not self.picks and self.span[0] < self.span[1]
+
+    def is_codes(self, annotation: Annotation) -> bool:
+        """Return whether codes are selected, and nothing else."""
+        kinds = (annotation.tiers[lane].kind for lane, _ in self.picks)
+        return bool(self.picks) and all(kind is Kind.CODES for kind in kinds)
 
     def spans(self, annotation: Annotation) -> list[Span]:
         """Return the time of each selected segment in order, or else the selected stretch."""
@@ -214,6 +219,12 @@ class Workspace(QObject):
     def start_from(self, session: Session) -> None:
         """Make `session` the present, with nothing to undo."""
         self._move_to(History(session))
+
+    def fill_in(self, change: Callable[[Session], Session]) -> None:
+        """Apply automatic work to the present, as no undo step."""
+        still_selected = self.still_selected
+        self._move_to(replace(self.history, present=change(self.session)))
+        self.still_selected = still_selected
 
     def undo(self) -> None:
         self._move_to(self.history.undone())

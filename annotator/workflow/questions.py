@@ -61,7 +61,8 @@ def in_use(path: Path) -> Question:
         "This session is already open",
         f"{path.name} is open in another window, on this computer or another. Switch to that "
         "window, or close it and try again.\n\nYou can also work on a copy, which is saved under "
-        "its own name and leaves the other window's work alone.",
+        "its own name and leaves the other window's work alone. To code or rate, work on a "
+        "copy: your codes are saved under your own name either way.",
         (Choice.TRY_AGAIN, Choice.WORK_ON_COPY),
     )
 

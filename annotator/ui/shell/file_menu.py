@@ -44,7 +44,7 @@ def install(window: Window, opener: Opener) -> None:
         always("file.open", "Open…", partial(choose, window.open), ("Ctrl+O",)),
         always(
             "file.open_blind",
-            "Open for Blind Coding…",
+            "Open to Mark Speakers Blind…",
             partial(choose, partial(opener.open, blind=True)),
         ),
         always("file.open_demo", "Open the Demo", opener.open_demo),

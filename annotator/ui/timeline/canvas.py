@@ -1,6 +1,7 @@
 """Choosing the timeline's rows, and painting them with the selection and the playhead on top."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QLineF, QObject, QRect, QRectF, Qt, Signal
@@ -95,6 +96,9 @@ class RowContents(QObject):
                 rows.append(SpeakerRow(tier, lane, colour, slot=slot, talk=talk, voices=voices))
             else:
                 rows.append(LaneRow(tier, lane, colour, codes if tier.kind is Kind.CODES else None))
+        for above, row in pairwise(rows):
+            if above.tier.kind is row.tier.kind is Kind.CODES and above.tier.name == row.tier.name:
+                row.title = ""  # it holds the codes that overlap those above
         return rows
 
 
@@ -201,7 +205,8 @@ class Canvas(QWidget):
         self._veil_excluded(frame)
         painter.setClipping(False)
         for row in self.rows:
-            painter.fillRect(0, row.top, self.width(), 1, QColor(colours.line))
+            if row.title:
+                painter.fillRect(0, row.top, self.width(), 1, QColor(colours.line))
         painter.fillRect(GUTTER - 1, RULER, 1, self.height(), QColor(colours.line))
 
     def _veil_excluded(self, frame: Frame) -> None:

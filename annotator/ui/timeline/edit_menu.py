@@ -5,13 +5,14 @@ from collections.abc import Callable
 from functools import partial
 
 from annotator.model.annotation import Kind, Tier
-from annotator.model.edits import segments
+from annotator.model.edits import codes, segments
 from annotator.model.edits.segments import Edge
 from annotator.model.edits.splicing import within
 from annotator.model.history import changed_segment
 from annotator.ui.shell.actions import Action
 from annotator.ui.shell.window import Window
 from annotator.ui.timeline.canvas import Ghost
+from annotator.ui.timeline.pointer import moved_edge
 from annotator.ui.workspace import Selection, Workspace
 
 ENTER = ("Return", "Enter")
@@ -124,9 +125,11 @@ def _merge_back(workspace: Workspace) -> None:
 def _delete(workspace: Workspace) -> None:
     annotation, selection = workspace.annotation, workspace.selection
     if selection.picks:
-        cursor = Selection((selection.span[0], selection.span[0]), selection.lane)
-        workspace.edit("Delete", segments.delete(annotation, selection.picks), select=cursor)
-        workspace.decided.emit()
+        left = codes.tidied(segments.delete(annotation, selection.picks))
+        lane = min(selection.lane, len(left.tiers) - 1)
+        workspace.edit("Delete", left, select=Selection((selection.span[0],) * 2, lane))
+        if not selection.is_codes(annotation):
+            workspace.decided.emit()
     else:
         workspace.edit("Delete", segments.erase(annotation, selection.lane, selection.span))
 
@@ -201,8 +204,7 @@ def _nudge(workspace: Workspace, *, edge: Edge, sign: int) -> None:
     selection = workspace.selection
     if selection.picks:
         time_s = round(selection.span[edge] + sign * NUDGE_S, 6)
-        moved = segments.move_edge(workspace.annotation, selection.picks[0], edge, time_s)
-        select = Selection.of(moved, selection.picks)
+        moved, select = moved_edge(workspace.annotation, selection.picks[0], edge, time_s)
         workspace.edit("Nudge Boundary", moved, select=select, amend=workspace.still_selected)
         return
     ends = list(selection.span)

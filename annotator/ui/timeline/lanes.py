@@ -26,7 +26,7 @@ UNCHECKED_STRENGTH = 0.36
 class LaneRow(Row):
     """A tier's segments. `lane` is its index in the annotation, or None for a read-only guest."""
 
-    least_height = 26
+    least_height = 24
 
     def __init__(
         self,
@@ -38,7 +38,7 @@ class LaneRow(Row):
         self.tier, self.lane, self.colour, self.title = tier, lane, colour, tier.name
         self._text_colours = text_colours or {}
         self._correctable = lane is not None and tier.kind in SPEECH
-        self.usual_height = 44 if self._correctable else 30
+        self.usual_height = 44 if self._correctable else 26
 
     def box(self, frame: Frame, span: spans.Span) -> QRectF:
         padding = PADDING if self.height > 36 else 3
@@ -79,7 +79,9 @@ class LaneRow(Row):
         elif solid and box.width() > 18:
             paint_tick(painter, QPointF(box.left() + 11, box.center().y()), ink)
         if segment.text and box.width() > 30:
-            frame.write(box.adjusted(23 if doubtful or solid else 6, 0, -3, 0), segment.text, ink)
+            frame.write(
+                box.adjusted(23 if doubtful or solid else 6, 0, -3, 0), _caption(segment), ink
+            )
 
     def _paint_columns(self, frame: Frame, shown: slice) -> None:
         axis, theme = frame.axis, frame.theme
@@ -148,6 +150,12 @@ class SpeakerRow(LaneRow):
             talk = f"{share} · {clock(self._talk.time_s)}"
             frame.write(line.translated(0, -9), self.title, theme.text)
             frame.write(line.translated(0, 9), talk, theme.muted)
+
+
+def _caption(segment: Segment) -> str:
+    """Return a segment's text, with the intensity and comment that a code may have."""
+    text = f"{segment.text} · {segment.intensity}" if segment.intensity else segment.text
+    return f"{text} – {segment.comment}" if segment.comment else text
 
 
 def marked(times_s: np.ndarray, half_s: float, marks: spans.Spans) -> np.ndarray:

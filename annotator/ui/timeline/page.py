@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea, QSizePolicy, QWidg
 
 from annotator.model import spans
 from annotator.model.annotation import SPEECH, Annotation, Kind
-from annotator.model.edits import segments
+from annotator.model.edits import codes, segments
 from annotator.model.edits.segments import Pick
 from annotator.model.review import review_state
 from annotator.model.spans import clock
 from annotator.ui import theme
-from annotator.ui.controls import TAB_PLAYS, column, counted, isolated, label, row
+from annotator.ui.controls import TAB_PLAYS, column, counted, isolated, label, row, shortened
 from annotator.ui.speaker_slots import lane_colours
 from annotator.ui.tasks import BackgroundTasks
 from annotator.ui.theme import faint
@@ -193,22 +193,35 @@ class Inspector(QFrame):
 
     def take_letter(self, letter: str) -> None:
         """Start typing at the end of the selected segment's text, as Praat does."""
-        if self.takes_letters and self.text.isEnabled() and self.text.isVisible():
+        if (
+            self.takes_letters
+            and self.text.isEnabled()
+            and self.text.isVisible()
+            and not self._on_code
+        ):
             self.text.setFocus()
             self.text.end(False)
             self.text.insert(letter)
 
+    @property
+    def _on_code(self) -> bool:
+        """If so, the field holds the code's comment, and letters are the keys of codes."""
+        return self._workspace.selection.is_codes(self._workspace.annotation)
+
     def _show(self) -> None:
         picks, tiers = self._workspace.selection.picks, self._workspace.annotation.tiers
         one = len(picks) == 1
-        text = tiers[picks[0][0]].segments[picks[0][1]].text if one else ""
+        text, prompt = "", "Select a segment to give it text"
+        if one:
+            segment = tiers[picks[0][0]].segments[picks[0][1]]
+            text, prompt = segment.text, "Text for this segment (F2)"
+            if self._on_code:
+                text, prompt = segment.comment, "Comment on this code (F2)"
         if picks != (self._typing_in,) or text != self.text.text():
             self._typing_in = None
             self.text.setText(text)
         self.text.setEnabled(one)
-        self.text.setPlaceholderText(
-            "Text for this segment (F2)" if one else "Select a segment to give it text"
-        )
+        self.text.setPlaceholderText(prompt)
         self.summary.setText(self._described())
 
     def _described(self) -> str:
@@ -223,7 +236,10 @@ class Inspector(QFrame):
         lane, index = selection.picks[0]
         tier = self._workspace.annotation.tiers[lane]
         segment, parts = tier.segments[index], [isolated(tier.name), times]
-        if tier.kind is Kind.SPEAKER and segment.checked:
+        if tier.kind is Kind.CODES:
+            parts[0] = isolated(shortened(segment.text, 30))
+            parts += [f"intensity {segment.intensity}"] * bool(segment.intensity)
+        elif tier.kind is Kind.SPEAKER and segment.checked:
             parts.append("checked")
         elif tier.kind is Kind.SPEAKER and segment.confidence is not None:
             doubt = "doubtful, " if review_state(tier).doubtful[index] else ""
@@ -236,5 +252,7 @@ class Inspector(QFrame):
         """Make each key an edit, so that it is saved, and a run of them one undo step."""
         (pick,) = self._workspace.selection.picks
         amend, self._typing_in = self._typing_in == pick, pick
-        written = segments.set_text(self._workspace.annotation, pick, text)
-        self._workspace.edit("Edit Text", written, amend=amend)
+        name, write = (
+            ("Comment", codes.set_comment) if self._on_code else ("Edit Text", segments.set_text)
+        )
+        self._workspace.edit(name, write(self._workspace.annotation, pick, text), amend=amend)

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QWheelEvent
 
-from annotator.model.annotation import SPEECH, Kind
-from annotator.model.edits import segments
+from annotator.model.annotation import SPEECH, Annotation, Kind
+from annotator.model.edits import codes, segments
 from annotator.model.edits.segments import Edge, Pick
 from annotator.model.spans import Span
 from annotator.ui.timeline.canvas import Canvas, Ghost, RowContents
@@ -117,14 +117,26 @@ class MoveEdge(Drag):
         ends = annotation.tiers[lane].spans[index].tolist()
         time_s = round(ends[self._edge] + spot.time_s - self.origin.time_s, 4)
         time_s = self._snapped(time_s, but_s=ends[self._edge]) if snap else time_s
-        low_s, high_s = segments.edge_limits(annotation, self._pick, self._edge)
+        edits = codes if annotation.tiers[lane].kind is Kind.CODES else segments
+        low_s, high_s = edits.edge_limits(annotation, self._pick, self._edge)
         ends[self._edge] = min(max(time_s, low_s), high_s)
         self.canvas.ghost = Ghost(lane, (ends[0], ends[1]))
 
     def finish(self, ghost: Ghost) -> None:
         time_s = ghost.span[self._edge]
-        moved = segments.move_edge(self.workspace.annotation, self._pick, self._edge, time_s)
-        self.workspace.edit("Move Boundary", moved, select=Selection.of(moved, [self._pick]))
+        moved, select = moved_edge(self.workspace.annotation, self._pick, self._edge, time_s)
+        self.workspace.edit("Move Boundary", moved, select=select)
+
+
+def moved_edge(
+    annotation: Annotation, pick: Pick, edge: Edge, time_s: float
+) -> tuple[Annotation, Selection]:
+    """Move a boundary, and select the result. A code that comes to overlap may change its lane."""
+    if annotation.tiers[pick[0]].kind is Kind.CODES:
+        moved, picks = codes.move_edge(annotation, pick, edge, time_s)
+    else:
+        moved, picks = segments.move_edge(annotation, pick, edge, time_s), [pick]
+    return moved, Selection.of(moved, picks)
 
 
 class Carry(Drag):

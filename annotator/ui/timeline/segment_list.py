@@ -120,7 +120,9 @@ class SegmentModel(QAbstractTableModel):
         query = self._query
         if query in tier.name.casefold():
             return np.arange(len(tier.segments))
-        found = np.array([query in segment.text.casefold() for segment in tier.segments], bool)
+        found = np.array(
+            [query in f"{each.text}\n{each.comment}".casefold() for each in tier.segments], bool
+        )
         if tier.kind is Kind.SPEAKER:
             state = review_state(tier)
             words = {

@@ -54,7 +54,7 @@ def install(window: Window, diarizer: DiarizationRunner) -> None:
         Action("speakers.remove_lane", "Remove This Lane", partial(_remove, window), (), has_lanes),
         Action(
             "speakers.diarize",
-            "Diarize Again with My Corrections",
+            "Find the Speakers Again, with My Corrections",
             diarizer.start,
             ("F5",),
             lambda: not diarizer.running,
@@ -83,7 +83,12 @@ def _assign_actions(workspace: Workspace) -> list[Action]:
             f"This Is {isolated(shortened(name, 40))}",
             partial(_assign, workspace, slot),
             (str(slot),) if slot <= NUMBER_KEYS else (),
-            lambda: not workspace.selection.is_cursor,
+            lambda: (
+                not (
+                    workspace.selection.is_cursor
+                    or workspace.selection.is_codes(workspace.annotation)
+                )
+            ),
         )
         for slot, name in _offered(workspace.annotation).items()
     ]
