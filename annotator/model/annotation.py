@@ -58,6 +58,12 @@ class Segment:
     """A remark on a code."""
     intensity: int | None = None
     """How marked a coded episode is, from 1 to 5."""
+    recogniser: str = ""
+    """The speech recogniser that has listened to all of it, even if it heard no word."""
+    language: str = ""
+    """The code of the language that it listened for."""
+    text_edited: bool = False
+    """A person wrote, corrected or cleared its text, so no recogniser may replace that."""
 
     @property
     def duration_s(self) -> float:
