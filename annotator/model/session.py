@@ -5,6 +5,7 @@ from pathlib import Path
 
 from annotator.model.annotation import Annotation
 from annotator.model.clock import ClockPiece
+from annotator.model.codebook import Code, Scale
 from annotator.model.settings import DiarizationSettings
 
 
@@ -27,18 +28,6 @@ class Camera:
     file: RecordingFile
     clock: tuple[ClockPiece, ...]
     """Where it lies in the session, in order."""
-
-
-@dataclass(frozen=True)
-class Code:
-    """An entry of a lab's codebook."""
-
-    name: str
-    tier: str = "Codes"
-    colour: str = ""
-    """As #rrggbb, or empty to let the window choose."""
-    key: str = ""
-    description: str = ""
 
 
 @dataclass(frozen=True)
@@ -76,6 +65,7 @@ class Session:
     settings: DiarizationSettings = field(default_factory=DiarizationSettings)
     diarization: Diarization | None = None
     codebook: tuple[Code, ...] = ()
+    scales: tuple[Scale, ...] = ()
     cameras: tuple[Camera, ...] = ()
 
     @property
