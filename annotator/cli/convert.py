@@ -18,7 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "a .txt from Audacity, ELAN or f4; several if there is a file per speaker",
     )
     parser.add_argument(
-        "target", type=Path, metavar="OUT", help="a .TextGrid, .eaf, .rttm, .csv or .txt"
+        "target",
+        type=Path,
+        metavar="OUT",
+        help="a .TextGrid, .eaf, .rttm, .csv or .txt; or the transcript as .docx, .srt, .vtt, "
+        ".words.csv or .transcript.txt",
     )
     parser.add_argument(
         "--overwrite", action="store_true", help="replace OUT even if it says something else"

@@ -25,11 +25,13 @@ from annotator.formats.tier_mapping.layout import (
 from annotator.formats.tier_mapping.mapping import Role, Use, apply_mapping, excluded_by
 from annotator.formats.tier_mapping.proposal import join_files
 from annotator.formats.times import UnknownUnit
+from annotator.formats.transcript_files import TRANSCRIPT_FORMATS, transcript_format
+from annotator.formats.word_tiers import folded
 from annotator.model import spans
 from annotator.model.annotation import Annotation, Kind, Tier, spans_of
 from annotator.model.exclusion import Redacted, redact
 from annotator.model.spans import Spans
-from annotator.safe_write import ESCAPE, write_text
+from annotator.safe_write import ESCAPE, write_bytes
 
 if TYPE_CHECKING:
     from praatio.textgrid import Textgrid
@@ -114,6 +116,7 @@ def format_of(path: Path, among: Sequence[Format] = FORMATS) -> Format:
         if path.suffix.lower() in map(str.lower, each.suffixes):
             return WHISPER if each is SESSION and not is_session(path) else each
     known = ", ".join(dict.fromkeys(suffix for each in among for suffix in each.suffixes))
+    known += "" if among is FORMATS else "".join(f", {each.ending}" for each in TRANSCRIPT_FORMATS)
     document = among is FORMATS and path.suffix.lower() in (".rtf", ".doc", ".docx", ".odt")
     advice = " Save a transcript as plain text (.txt)." * document
     raise AnnotatorError(f"{path} does not end in one of these: {known}.{advice}")
@@ -209,21 +212,30 @@ def excluded_time(path: Path) -> Spans:
     return read_tiers([path], Layout()).excluded_time()
 
 
-def read_tiers(paths: Paths | PraatioTextgrid, layout: Layout, *, strict: bool = True) -> Tiers:
+def read_tiers(
+    paths: Paths | PraatioTextgrid,
+    layout: Layout,
+    *,
+    strict: bool = True,
+    exported: Annotation | None = None,
+) -> Tiers:
     """Read the tiers, and give each the use that the layout, the folder or the proposal has for it.
 
-    Unless `strict`, the layout may mention tiers and labels that only other files have.
+    Unless `strict`, the layout may mention tiers and labels that only other files have. What the
+    file was `exported` from shows whether a label or its words were corrected.
     """
     if isinstance(paths, PraatioTextgrid):
         if layout.remember:
             raise AnnotatorError("A Textgrid object has no folder to remember a layout in.")
         files, earlier = [], Layout()
-        source = _shifted(_within_limits(textgrid.from_praatio(paths), "The Textgrid"), layout)
+        source = _shifted(
+            folded(_within_limits(textgrid.from_praatio(paths), "The Textgrid")), layout
+        )
     else:
         files = as_paths(paths)
         earlier = recall(files[0].parent)
         try:
-            source = read_source(files, layout)
+            source = read_source(files, layout, exported)
         except UnknownUnit:
             if layout.time_unit or not earlier.time_unit:
                 raise
@@ -233,10 +245,13 @@ def read_tiers(paths: Paths | PraatioTextgrid, layout: Layout, *, strict: bool =
     return Tiers(tuple(files), source, uses, layout)
 
 
-def read_source(paths: Sequence[Path], layout: Layout | None = None) -> RawAnnotation:
+def read_source(
+    paths: Sequence[Path], layout: Layout | None = None, exported: Annotation | None = None
+) -> RawAnnotation:
     """Read the tiers as the files hold them."""
     layout = layout or Layout()
     sources = [_within_limits(format_of(path).read(path, layout), str(path)) for path in paths]
+    sources = [folded(source, exported) for source in sources]
     return _shifted(join_files([path.stem for path in paths], sources), layout)
 
 
@@ -255,7 +270,14 @@ def _shifted(source: RawAnnotation, layout: Layout) -> RawAnnotation:
 
 def write_annotation(annotation: Redacted, path: Path | str, *, recording: str = "") -> None:
     """Write the file whole, replacing any that is there. RTTM names the `recording`."""
-    write_text(Path(path), render(RawAnnotation.of(annotation), Path(path), recording))
+    write_bytes(Path(path), file_content(annotation, Path(path), recording))
+
+
+def file_content(annotation: Redacted, path: Path, recording: str = "") -> bytes:
+    """Return a file in the format that the path names, be it one of tiers or a transcript."""
+    if form := transcript_format(path.name):
+        return form.content(annotation, recording or path.stem)
+    return render(RawAnnotation.of(annotation), path, recording).encode(errors=ESCAPE)
 
 
 def to_textgrid(annotation: Redacted) -> Textgrid:

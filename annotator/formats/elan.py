@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from datetime import date
 from graphlib import TopologicalSorter
 from itertools import pairwise
@@ -25,12 +26,13 @@ from annotator.formats.raw_annotation import (
 from annotator.formats.reading import read_bytes
 from annotator.formats.tier_mapping import vocabulary
 from annotator.formats.tier_mapping.layout import Layout
+from annotator.formats.word_tiers import SUFFIX, word_intervals
 from annotator.model.annotation import Kind, Segment
 from annotator.model.spans import Span
 
 _TYPES = {f"annotator-{kind}": kind for kind in Kind}
 """A tier's kind is kept as its linguistic type, which ELAN leaves alone."""
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _UNITS_S = {"milliseconds": 0.001, "PAL-frames": 1 / 25, "NTSC-frames": 1001 / 30_000}
 
 
@@ -174,15 +176,24 @@ def elan_text(source: RawAnnotation) -> str:
     document.adocument["DATE"] = f"{date.today()}T00:00:00"
     document.remove_tier("default")
     lanes = [(tier, lane) for tier in source.tiers for lane in without_overlap(tier.segments)]
-    names = distinct(_NOT_IN_XML.sub("", tier.name) or "Tier" for tier, _ in lanes)
+    names = distinct(NOT_IN_XML.sub("", tier.name) or "Tier" for tier, _ in lanes)
     for name, (tier, segments) in zip(names, lanes, strict=True):
         linguistic_type = f"annotator-{tier.kind}" if tier.kind else "default-lt"
         document.add_linguistic_type(linguistic_type)
         document.add_tier(name, linguistic_type, part=name if tier.kind is Kind.SPEAKER else None)
+        if timed := any(segment.words for segment in segments):
+            document.add_linguistic_type("annotator-words", "Included_In")
+            speaker = name if tier.kind is Kind.SPEAKER else None
+            document.add_tier(name + SUFFIX, "annotator-words", parent=name, part=speaker)
         end_ms = 0
         for segment in segments:
             start_ms = max(round(segment.start_s * 1000), end_ms)
             end_ms = max(round(segment.end_s * 1000), start_ms + 1)  # ELAN has no points
-            document.add_annotation(name, start_ms, end_ms, _NOT_IN_XML.sub("", segment.text))
+            document.add_annotation(name, start_ms, end_ms, NOT_IN_XML.sub("", segment.text))
+            whole_ms = replace(segment, start_s=start_ms / 1000, end_s=end_ms / 1000)
+            for word in word_intervals([whole_ms]) if timed else ():
+                if (from_ms := round(word.start_s * 1000)) < (to_ms := round(word.end_s * 1000)):
+                    text = NOT_IN_XML.sub("", word.text)
+                    document.add_annotation(name + SUFFIX, from_ms, to_ms, text)
     document.properties = [("lastUsedAnnotationId", document.maxaid)]
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{to_string(document)}'

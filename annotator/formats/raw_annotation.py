@@ -13,6 +13,7 @@ from annotator.errors import AnnotatorError
 from annotator.file_names import name_key
 from annotator.formats.tier_mapping import vocabulary
 from annotator.model.annotation import Annotation, Kind, Segment
+from annotator.model.coding import tier_labels
 
 MAX_TIERS = 500
 MAX_TIME_S = 1e7
@@ -104,7 +105,8 @@ class RawAnnotation:
     @staticmethod
     def of(annotation: Annotation) -> RawAnnotation:
         """Return the annotation's tiers, each stating its kind."""
-        tiers = (RawTier(tier.name, tier.segments, tier.kind) for tier in annotation.tiers)
+        named = zip(tier_labels(annotation.tiers), annotation.tiers, strict=True)
+        tiers = (RawTier(name, tier.segments, tier.kind) for name, tier in named)
         return RawAnnotation.around(tiers, annotation.start_s, annotation.end_s)
 
     @staticmethod

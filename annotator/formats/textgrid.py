@@ -27,6 +27,7 @@ from annotator.formats.raw_annotation import (
 from annotator.formats.reading import read_bytes, read_text
 from annotator.formats.tier_mapping import vocabulary
 from annotator.formats.times import exact
+from annotator.formats.word_tiers import SUFFIX, word_intervals
 from annotator.model.annotation import Kind, Segment
 
 if TYPE_CHECKING:
@@ -267,6 +268,17 @@ def _content(source: RawAnnotation) -> dict[str, Any]:
         for tier in source.tiers or [RawTier("Notes")]
         for entries in _lanes(tier)
     ]
+    tiers += [
+        {
+            "class": "IntervalTier",
+            "name": _name(tier).replace("\0", "") + SUFFIX,
+            "entries": _lanes(RawTier(tier.name, words))[0],
+            **axis,
+        }
+        for tier in source.tiers
+        if any(segment.words for segment in tier.segments)
+        for words in [word_intervals(without_overlap(tier.segments)[0])]
+    ]
     return {"tiers": tiers, **axis}
 
 
@@ -276,7 +288,8 @@ def _name(tier: RawTier) -> str:
     if tier.kind is None or tier.kind is Kind.POINTS:
         return name
     if tier.kind is Kind.SPEAKER:
-        plain = not (vocabulary.unmarked(name)[1] or vocabulary.hints_at_exclusion(name))
+        stated = vocabulary.unmarked(name)[1] or name.endswith(SUFFIX)
+        plain = not (stated or vocabulary.hints_at_exclusion(name))
     else:
         plain = name in _SELF_EVIDENT and name.lower() == tier.kind
     return name if plain else vocabulary.marked(name, tier.kind)

@@ -16,16 +16,19 @@ from annotator.formats.annotations import (
     format_of,
 )
 from annotator.formats.raw_annotation import RawAnnotation, RawTier
+from annotator.formats.reading import read_bytes
 from annotator.formats.session_file import read_session
 from annotator.formats.textgrid import PraatioTextgrid
 from annotator.formats.tier_mapping import vocabulary
 from annotator.formats.tier_mapping.layout import Layout
 from annotator.formats.tier_mapping.mapping import Role, Use
+from annotator.formats.transcript_files import transcript_format
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
 from annotator.model.exclusion import redact, with_exclusions
 from annotator.model.session import Session
 from annotator.model.spans import Spans, union
-from annotator.safe_write import write_text
+from annotator.model.transcript import has_transcript
+from annotator.safe_write import write_bytes, write_text
 
 
 def convert(
@@ -40,6 +43,8 @@ def convert(
     A target that exists and says something else is replaced only with `overwrite`.
     """
     target, layout = Path(target), layout or Layout()
+    if transcript_format(target.name):
+        return _write_transcript(sources, target, layout, overwrite)
     annotations.writer_of(target)
     into, named_after = format_of(target), target
     if isinstance(sources, Annotation | Session):
@@ -55,16 +60,49 @@ def convert(
         recording = layout.recording_id or annotations.annotation_stem(named_after)
         write_text(target, annotations.render(redacted, target, recording))
     elif not annotations.file_matches_raw(target, redacted):
-        raise AnnotatorError(
-            f"{target} exists and says something else, which may be someone's corrections. "
-            "Choose another name, or add --overwrite."
-        )
+        raise _would_overwrite(target)
     if into is RTTM:
         lost = [f"“{t.name}”" for t in whole.tiers if t.kind is not Kind.SPEAKER and t.segments]
         return [f"RTTM holds only speakers, so it lacks {', '.join(lost)}."] if lost else []
     if redacted != whole:
         return [f"{target.name} lacks what was written in or about the excluded ranges."]
     return []
+
+
+def _write_transcript(
+    sources: Annotation | Session | PraatioTextgrid | Paths,
+    target: Path,
+    layout: Layout,
+    overwrite: bool,
+) -> list[str]:
+    title = target.name.partition(".")[0]
+    if isinstance(sources, Session):
+        whole, also, title = sources.annotation, _excluded_for(sources), sources.stem
+    elif isinstance(sources, Annotation):
+        whole, also = sources, union()
+    else:
+        tiers = annotations.read_tiers(sources, layout)
+        also = union(
+            tiers.excluded_time(), excluded_by_sessions(tiers.paths) + (layout.offset_s or 0)
+        )
+        whole = tiers.annotation()
+        title = annotations.annotation_stem(tiers.paths[0]) if len(tiers.paths) == 1 else title
+    shown = redact(with_exclusions(whole, also))
+    if not has_transcript(shown):
+        raise AnnotatorError(f"There are no words to write in {target.name}. Transcribe first.")
+    content = annotations.file_content(shown, target, title)
+    if not overwrite and target.exists() and read_bytes(target) != content:
+        raise _would_overwrite(target)
+    write_bytes(target, content)
+    hidden = len(shown.time_of(Kind.EXCLUDED))
+    return [f"{target.name} lacks what was said in the excluded ranges."] if hidden else []
+
+
+def _would_overwrite(target: Path) -> AnnotatorError:
+    return AnnotatorError(
+        f"{target} exists and says something else, which may be someone's corrections. "
+        "Choose another name, or add --overwrite."
+    )
 
 
 def excluded_by_sessions(paths: Iterable[Path]) -> Spans:

@@ -259,7 +259,7 @@ def test_every_kind_comes_back_from_a_praatio_object(every_kind, tmp_path):
 def test_repeated_names_keep_their_kinds_in_a_praatio_object():
     codes = Tier("Alliance", Kind.CODES, (Segment(1, 2, "rupture"),))
     found = read_annotation(to_textgrid(Annotation(3.0, (codes, codes))))
-    assert found.tiers == (codes, replace(codes, name="Alliance 2"))
+    assert found.tiers == (codes, codes)
 
 
 def test_a_praatio_object_is_mapped_as_a_file_is():

@@ -14,6 +14,7 @@ from annotator.formats.raw_annotation import (
 )
 from annotator.formats.tier_mapping import vocabulary
 from annotator.model.annotation import SPEECH, UNASSIGNED_NAME, Annotation, Kind, Segment, Tier
+from annotator.model.coding import from_labels
 from annotator.model.edits.lanes import EXCLUDED
 from annotator.model.text import with_text_of
 
@@ -74,7 +75,7 @@ def apply_mapping(source: RawAnnotation, uses: Sequence[Use]) -> Annotation:
         Tier(entry, Kind.SPEAKER, _merged(speech[entry])) if isinstance(entry, str) else entry
         for entry in order
     )
-    return Annotation(source.end_s, tiers, source.start_s)
+    return Annotation(source.end_s, from_labels(tiers), source.start_s)
 
 
 def excluded_by(tier: RawTier, use: Use) -> tuple[Segment, ...]:

@@ -7,8 +7,17 @@ from enum import IntEnum
 from annotator.errors import AnnotatorError
 from annotator.model import spans
 from annotator.model.annotation import SPEECH, Annotation, Kind, Origin, Segment
-from annotator.model.edits import splicing
+from annotator.model.edits import codes, splicing
 from annotator.model.spans import Span, Spans
+from annotator.model.text import (
+    fitted,
+    joined_text,
+    retyped,
+    share_text,
+    text_span,
+    with_own_words,
+    words_of,
+)
 
 type Pick = tuple[int, int]
 """A segment, as the index of its tier and its index there."""
@@ -49,7 +58,7 @@ def erase(annotation: Annotation, lane: int, span: Span) -> Annotation:
 def delete(annotation: Annotation, picks: Iterable[Pick]) -> Annotation:
     for lane, indices in _by_lane(picks).items():
         annotation = annotation.with_tier(lane, splicing.removed(annotation.tiers[lane], indices))
-    return annotation
+    return codes.tidied(annotation)
 
 
 def edge_limits(annotation: Annotation, pick: Pick, edge: Edge) -> Span:
@@ -90,7 +99,11 @@ def move_edge(annotation: Annotation, pick: Pick, edge: Edge, time_s: float) -> 
         return segment
 
     old = range(max(index - 1 + edge, 0), min(index + 1 + edge, len(tier.segments)))
-    new = [moved(tier.segments[each]) for each in old]
+    before = tier.segments[old.start : old.stop]
+    new = [moved(segment) for segment in before]
+    shared = len(before) == 2 and before[0].end_s == before[1].start_s
+    if shared and any(s.words for s in before) and all(s.words or not s.text for s in before):
+        new = share_text(splicing.joined(before, tier.kind), new, keeper=0)
     return annotation.with_tier(lane, splicing.spliced(tier, old, new))
 
 
@@ -103,6 +116,38 @@ def split(annotation: Annotation, lane: int, time_s: float) -> Annotation:
     whole = tier.segments[old.start]
     halves = splicing.divided(whole, [(whole.start_s, time_s), (time_s, whole.end_s)], tier.kind)
     return annotation.with_tier(lane, splicing.spliced(tier, old, splicing.checked(halves)))
+
+
+def split_before_word(annotation: Annotation, pick: Pick, number: int) -> Annotation:
+    """Split a segment between two of its `words_of`, unless the word is at one of its ends."""
+    lane, index = pick
+    tier = annotation.tiers[lane]
+    whole = tier.segments[index]
+    words = fitted(words_of(whole), (whole.start_s, whole.end_s))
+    if not 0 < number < len(words):
+        return annotation
+    time_s = (words[number - 1].end_s + words[number].start_s) / 2
+    halves = []
+    for span, part in (
+        ((whole.start_s, time_s), slice(number)),
+        ((time_s, whole.end_s), slice(number, None)),
+    ):
+        half = splicing.resized(whole, *span)
+        if whole.words:
+            halves.append(with_own_words(half, whole.words[part]))
+        else:  # Either half's text may have been spoken anywhere in the whole.
+            text = joined_text(word.text for word in words[part])
+            halves.append(replace(half, text=text, text_span=text_span(whole)))
+    old = range(index, index + 1)
+    return annotation.with_tier(lane, splicing.spliced(tier, old, splicing.checked(halves)))
+
+
+def reassign_words(annotation: Annotation, pick: Pick, words: range, to_lane: int) -> Annotation:
+    """Give some consecutive `words_of` a segment, with their time, to another lane."""
+    lane, index = pick
+    annotation = split_before_word(annotation, pick, words.stop)
+    annotation = split_before_word(annotation, pick, words.start)
+    return reassign(annotation, [(lane, index + (words.start > 0))], to_lane)
 
 
 def merge(annotation: Annotation, picks: Iterable[Pick]) -> Annotation:
@@ -149,7 +194,8 @@ def set_text(annotation: Annotation, pick: Pick, text: str) -> Annotation:
     """Replace a segment's text, which says nothing about whether its timing is right."""
     lane, index = pick
     tier = annotation.tiers[lane]
-    written = replace(tier.segments[index], text=text, words=(), text_span=None)
+    old = tier.segments[index]
+    written = retyped(old, text) if tier.kind in SPEECH else replace(old, text=text, text_span=None)
     return annotation.with_tier(lane, splicing.spliced(tier, range(index, index + 1), [written]))
 
 

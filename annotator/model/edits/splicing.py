@@ -45,6 +45,7 @@ def joined(segments: Sequence[Segment], kind: Kind) -> Segment:
         max(map(_end, segments)),
         checked=any(segment.checked for segment in segments),
         origin=Origin.PERSON,
+        intensity=max(filter(None, (segment.intensity for segment in segments)), default=None),
     )
     whole = with_text_of(whole, segments)
     if kind in SPEECH:

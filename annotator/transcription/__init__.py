@@ -1,0 +1,1 @@
+"""Writing down what each speaker says, and laying an existing transcript onto the segments."""
