@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from annotator.model.annotation import is_default_name
+from annotator.model.review import open_places
 from annotator.model.session import Session
 from annotator.study.roles import without_guessed_names
 
@@ -27,6 +28,8 @@ class ReviewSummary:
     """The share of speech that is expected to be wrong, by the unchecked segments' confidence."""
     warnings: tuple[str, ...] = ()
     """Reasons to distrust the result, or why there is none."""
+    to_review: int | None = None
+    """How many places a review has yet to ask about. At 0 the review is finished."""
 
     @property
     def needs_naming(self) -> bool:
@@ -53,6 +56,7 @@ def review_summary(session: Session) -> ReviewSummary:
         annotation.checked_fraction,
         round(wrong_s / sum(segment.duration_s for segment in speech), 4) if speech else None,
         session.doubts if status != Status.CHECKED else (),
+        len(open_places(session)),
     )
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from annotator.file_names import name_key, natural_order
 from annotator.model.annotation import Annotation, Kind, default_name
-from annotator.model.session import Code
+from annotator.model.session import Code, Session
 from annotator.model.settings import MAX_SPEAKERS
 from annotator.ui.theme import Theme
 
@@ -20,6 +20,10 @@ ROLE_NAMES = (
     "doctor therapeut therapeutin thérapeute terapeuta terapeut מטפל מטפלת терапевт",
 )
 """The names that take slot 1 and slot 2. If a session has several of them, the earliest does."""
+ENGLISH_ROLES = (
+    *("client", "patient", "therapist", "counsellor", "counselor", "clinician", "psychotherapist"),
+    *("psychologist", "psychiatrist", "analyst", "doctor", "partner", "coach", "supervisor"),
+)
 
 
 def speaker_slots(names: Iterable[str], wished: Mapping[str, int] | None = None) -> dict[str, int]:
@@ -63,6 +67,11 @@ def with_newcomers(annotation: Annotation, last_slot: int) -> dict[int, str]:
     return dict(sorted(holders.items()))
 
 
+def in_a_sentence(name: str) -> str:
+    """Return "the client" for Client, and any name that is not an English role as it is."""
+    return f"the {name.lower()}" if name.lower() in ENGLISH_ROLES else name
+
+
 def lane_colours(annotation: Annotation, theme: Theme) -> list[str]:
     by_kind, slots = {Kind.EXCLUDED: theme.danger, Kind.CODES: theme.accent}, slots_of(annotation)
     return [
@@ -77,3 +86,12 @@ def code_colours(codebook: Sequence[Code], theme: Theme) -> dict[str, str]:
     """Return each code's colour. Codes without one take those of the last slots, rarely in use."""
     last = len(theme.speakers)
     return {code.name: code.colour or theme.speaker(last - at) for at, code in enumerate(codebook)}
+
+
+def rating_ranges(session: Session) -> dict[str, tuple[float, float]]:
+    """Return the ends of each scale that was rated, widened to hold any value beyond them."""
+    ends = {scale.name: [scale.lowest, scale.highest] for scale in session.scales}
+    values: dict[str, list[float]] = {}
+    for rating in session.annotation.ratings:
+        values.setdefault(rating.scale, [*ends.get(rating.scale, ())]).append(rating.value)
+    return {name: (min(each), max(each)) for name, each in values.items()}

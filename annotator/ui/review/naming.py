@@ -1,8 +1,9 @@
 """“Who is this?”: hearing a clear sample of each speaker, and naming them."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import cycle
+from itertools import count, cycle
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -51,6 +52,31 @@ def _offered_roles(session: Session) -> Sequence[str]:
     return session.settings.names or (named[:MOST_ROLES] if len(named) > 1 else ROLES)
 
 
+def numbered(names: Mapping[int, str]) -> dict[int, str]:
+    """Tell speakers of one name apart, as Client 1 and Client 2."""
+    names = {lane: " ".join(name.split()) for lane, name in names.items()}
+    uses = Counter(name.casefold() for name in names.values())
+    taken = set(uses)
+    for lane, name in names.items():
+        if name and uses[name.casefold()] > 1:
+            options = (f"{name} {number}" for number in count(1))
+            names[lane] = next(option for option in options if option.casefold() not in taken)
+            taken.add(names[lane].casefold())
+    return names
+
+
+def renamed(annotation: Annotation, names: Mapping[int, str]) -> Annotation:
+    """Rename lanes, numbering any speakers who come to share a name."""
+    speakers = lanes.lanes_of(annotation, Kind.SPEAKER)
+    told_apart = numbered({lane: names.get(lane, annotation.tiers[lane].name) for lane in speakers})
+    changed = {
+        lane: name
+        for lane, name in told_apart.items()
+        if lane in names or name != annotation.tiers[lane].name
+    }
+    return lanes.rename(annotation, {**names, **changed})
+
+
 class NamingDialog(QDialog):
     """A row for each speaker: a button to hear them, one for each role, and a field for a name."""
 
@@ -95,7 +121,7 @@ class NamingDialog(QDialog):
         """Record the names as a person's answer, even those that were not changed."""
         session = self._workspace.session
         try:
-            named = lanes.rename(session.annotation, self._names())
+            named = renamed(session.annotation, self._names())
         except AnnotatorError as error:
             self._problem.setText(str(error))
             return
@@ -127,7 +153,7 @@ class NamingDialog(QDialog):
 
     def _show_colours(self) -> None:
         """Mark each row with the colour that the speaker will have under the name as it stands."""
-        names = self._names()
+        names = numbered(self._names())
         slots = speaker_slots(names.values())
         for lane, name in names.items():
             self._marks[lane].setPixmap(dot(theme.current().speaker(slots[name])).pixmap(20, 20))
@@ -145,10 +171,13 @@ class NamingDialog(QDialog):
         self._play(lane)
 
     def _choose(self, lane: int, role: str) -> None:
-        """Give the speaker a role, in exchange if another has it. Then go on, or finish."""
-        before = self._names()
+        """Give the speaker a role, and go on or finish.
+
+        If another has it, they exchange. Where the roles are too few to go round, they share it.
+        """
+        before, shared = self._names(), len(self._roles) < len(self.fields)
         for other, name in before.items():
-            if other != lane and name.casefold() == role.casefold():
+            if other != lane and name.casefold() == role.casefold() and not shared:
                 self.fields[other].setText(before[lane])
                 if lane not in self._answered:
                     self._answered.discard(other)

@@ -1,38 +1,19 @@
-"""Review: stepping through the places that most need a person, and playing each."""
-
-from collections.abc import Callable
-from functools import partial
+"""Review: stepping through the places that need a person, in order of time, and playing each."""
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QPushButton, QWidget
 
-from annotator.model.annotation import SPEECH, Kind
+from annotator.model.annotation import SPEECH
 from annotator.model.edits.lanes import lanes_of
-from annotator.model.review import (
-    next_place,
-    open_places,
-    review_progress,
-    unassigned_count,
-)
-from annotator.ui import theme
-from annotator.ui.controls import (
-    ProgressBar,
-    button,
-    clear,
-    isolated,
-    label,
-    row,
-    sentence,
-    shortened,
-)
+from annotator.model.review import Place, is_overlap, open_places
+from annotator.model.session import DoubtfulStretch
+from annotator.model.spans import Span
 from annotator.ui.shell.window import Window
-from annotator.ui.speaker_slots import with_newcomers
-from annotator.ui.theme import dot
-from annotator.ui.workspace import Selection, Workspace
+from annotator.ui.workspace import Selection
 
 CONTEXT_S = 0.3
+OVERLAP_CONTEXT_S = 0.8
+"""A second voice is easier to pick out once the ear has settled on the first."""
 VIEW_S = 14.0
-MOST_SPEAKER_BUTTONS = 3
 
 
 class Review(QObject):
@@ -45,21 +26,24 @@ class Review(QObject):
         self._window, self._workspace = window, window.workspace
         self.active = False
         self.thorough = False
-        self._skipped: set[tuple[int, float]] = set()
+        self.place: Place | None = None
+        self.inside: DoubtfulStretch | None = None
+        """The doubtful stretch that is being gone through, place by place."""
+        self._skipped: set[tuple[int, Span]] = set()
         self._visited: list[Selection] = []
         window.workspace.decided.connect(self._move_on)
         window.workspace.closing.connect(self.stop)
+        window.screen_changed.connect(self.stop)
         self.changed.connect(window.commands.refresh)
         self.changed.connect(self._share_letters)
 
     def start(self) -> None:
         """Go through the doubtful places, or if there are none through everything unchecked."""
-        self.active = True
-        self.thorough = not open_places(self._workspace.annotation, thorough=False)
+        self.active, self.place, self.inside = True, None, None
+        self.thorough = not open_places(self._workspace.session)
         self._skipped, self._visited = set(), []
         self._window.notices.dismiss("review")
         self._window.page.timeline.setFocus()
-        self.changed.emit()
         self._move_on()
 
     def stop(self) -> None:
@@ -69,9 +53,8 @@ class Review(QObject):
             self.changed.emit()
 
     def skip(self) -> None:
-        tiers = self._workspace.annotation.tiers
-        for lane, index in self._workspace.selection.picks:
-            self._skipped.add((lane, tiers[lane].segments[index].start_s))
+        selection = self._workspace.selection
+        self._skipped.add((selection.lane, selection.span))
         self._move_on()
 
     def back(self) -> None:
@@ -80,95 +63,57 @@ class Review(QObject):
             self._visited.pop()
             annotation, was = self._workspace.annotation, self._visited[-1]
             lanes = sorted(lanes_of(annotation, *SPEECH), key=lambda lane: lane != was.lane)
+            if lanes and is_overlap(annotation, lanes[0], was.span):
+                lanes = lanes[:1]  # the other speaker's turn was never in question
             now = (Selection.over(annotation, lane, was.span) for lane in lanes)
-            self._visit(next((each for each in now if each.picks), Selection(was.span, lanes[0])))
+            nothing = Selection(was.span, min(was.lane, len(annotation.tiers) - 1))
+            self.place = None
+            self._visit(next((each for each in now if each.picks), nothing))
+
+    def go_inside(self) -> None:
+        """Ask about each doubtful place of the present stretch, from its start."""
+        if self.place and self.place.stretch:
+            self.inside, self.place = self.place.stretch, None
+            self._move_on()
 
     def _share_letters(self) -> None:
         self._window.page.inspector.takes_letters = not self.active
 
+    def _waiting(self) -> list[Place]:
+        places = open_places(self._workspace.session, thorough=self.thorough, inside=self.inside)
+        return [place for place in places if (place.lane, place.span) not in self._skipped]
+
     def _move_on(self) -> None:
+        """Visit the next place in time. At the end, come back to any that were jumped over."""
         if not self.active:
             return
-        annotation = self._workspace.annotation
-        if pick := next_place(annotation, self._skipped, thorough=self.thorough):
-            self._visited.append(Selection.of(annotation, [pick]))
-            self._visit(self._visited[-1])
+        if self.inside and not self._waiting():
+            self.inside = None
+        from_s = self._workspace.selection.span[0] if self.place else -1.0
+        if not (waiting := self._waiting()):
+            self._finish()
             return
+        self.place = place = next((each for each in waiting if each.span[0] >= from_s), waiting[0])
+        picks = () if place.segment is None else ((place.lane, place.segment),)
+        self._visited.append(Selection(place.span, place.lane, picks))
+        self._visit(self._visited[-1])
+
+    def _finish(self) -> None:
         self.stop()
-        if left := open_places(annotation, thorough=self.thorough):
+        session, notices = self._workspace.session, self._window.notices
+        if left := len(open_places(session, thorough=self.thorough)):
             self._window.say(f"The review is over, with {left:,} skipped.")
-        elif not self.thorough and open_places(annotation, thorough=True):
-            choices = {"Review the rest too": self.start}
-            self._window.notices.post("review", "Every doubtful place is settled.", choices=choices)
+        elif open_places(session, thorough=True):
+            text = "The review is finished: every doubtful place is settled."
+            notices.post("review", text, choices={"Review the rest too": self.start})
         else:
-            self._window.notices.post("review", "Every segment is checked.")
+            notices.post("review", "Every segment is checked.")
 
     def _visit(self, selection: Selection) -> None:
-        start_s, end_s = selection.span
+        (start_s, end_s), annotation = selection.span, self._workspace.annotation
+        overlap = annotation.tiers and is_overlap(annotation, selection.lane, selection.span)
+        context_s = OVERLAP_CONTEXT_S if overlap else CONTEXT_S
         self._workspace.select(selection)
-        self._workspace.show_closely(start_s - 1, end_s + 1, VIEW_S)
-        self._workspace.play(start_s - CONTEXT_S, end_s + CONTEXT_S)
-
-
-class ReviewBar(QWidget):
-    """The review's question, a button for each answer, and how far the review has come."""
-
-    def __init__(
-        self, workspace: Workspace, review: Review, trigger: Callable[[str], None]
-    ) -> None:
-        """Take a function that runs an action by its id."""
-        super().__init__()
-        self._workspace, self._review, self._trigger = workspace, review, trigger
-        self._offered: object = None
-        self.tally, self._bar, self.question = label(), ProgressBar(140), sentence("heading")
-        self._accept = self._answer("Yes  (Enter)", "edit.check", "primary")
-        self._speakers = row(spacing=6)
-        self.setLayout(
-            row(
-                self.tally,
-                self._bar,
-                self._answer("Hear again  (Tab)", "play.toggle", "link"),
-                self.question,
-                self._accept,
-                self._speakers,
-                self._answer("Not speech  (Del)", "edit.delete"),
-                self._answer("Skip  (→)", "review.skip"),
-                button("Stop  (Esc)", review.stop, "link"),
-                spacing=6,
-            )
-        )
-        for signal in review.changed, workspace.selection_changed:
-            signal.connect(self.refresh)
-
-    def _answer(self, text: str, action_id: str, role: str = "") -> QPushButton:
-        return button(text, partial(self._trigger, action_id), role)
-
-    def refresh(self) -> None:
-        if self._review.active:
-            done, total = review_progress(self._workspace.session, thorough=self._review.thorough)
-            self.tally.setText(f"Review: {done:,} of {total:,} done")
-            self._bar.show_fraction(done / max(total, 1))
-            self._ask()
-            self._offer_speakers()
-
-    def _ask(self) -> None:
-        selection = self._workspace.selection
-        if not selection.picks:
-            self.question.clear()
-            return
-        tier = self._workspace.annotation.tiers[selection.lane]
-        spoken, name = tier.kind is Kind.SPEAKER, isolated(shortened(tier.name, 20))
-        self.question.setText(f"Is this {name}?  " if spoken else "Who is this?  ")
-        self._accept.setVisible(spoken)
-
-    def _offer_speakers(self) -> None:
-        annotation, colours = self._workspace.annotation, theme.current()
-        speakers = with_newcomers(annotation, 2 if unassigned_count(annotation) else 0)
-        if (speakers, colours) != self._offered:
-            self._offered = speakers, colours
-            clear(self._speakers)
-            for slot, name in list(speakers.items())[:MOST_SPEAKER_BUTTONS]:
-                text = f"{isolated(shortened(name, 12))}  ({slot})"
-                answer = self._answer(text, f"speakers.assign.{slot}")
-                answer.setIcon(dot(colours.speaker(slot)))
-                self._speakers.addWidget(answer)
+        self._workspace.show_closely(start_s - 2, end_s + 2, VIEW_S)
+        self.changed.emit()
+        self._workspace.play(start_s - context_s, end_s + context_s)

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QStackedWidget, QToolBar, QWidget
 
-from annotator.model.annotation import NamedBy, is_default_name
-from annotator.model.review import doubtful_count, unassigned_count
+from annotator.model.annotation import SPEECH, Kind, NamedBy, is_default_name
+from annotator.model.review import Place, open_places
 from annotator.model.session import Session
 from annotator.ui.controls import ProgressBar, button, counted, holding, row, sentence
-from annotator.ui.review.reviewing import Review, ReviewBar
+from annotator.ui.review.asking import QuestionCard, ReviewBar
+from annotator.ui.review.reviewing import Review
 from annotator.ui.shell.bars import action_button, menu_button
 from annotator.ui.shell.file_menu import AnnotationExporter
 from annotator.ui.shell.menus import EXPORT_MENU
@@ -39,20 +40,22 @@ def _by_hand(session: Session) -> bool:
     return session.diarization is None and bool(session.annotation.speakers)
 
 
-def _stages_done(session: Session, *, exported: bool) -> tuple[bool, ...]:
-    """Return whether each stage is done. Naming is done once every name rests on evidence."""
+def _stages_done(session: Session, places: int, *, exported: bool) -> tuple[bool, ...]:
+    """Return whether each stage is done. Naming is done once every voice has a name on evidence."""
     annotation = session.annotation
-    found = any(tier.segments for tier in annotation.speakers) or unassigned_count(annotation) > 0
-    settled = found and not (doubtful_count(annotation) or unassigned_count(annotation))
-    named = bool(annotation.speakers) and all(tier.is_identified for tier in annotation.speakers)
-    return found, named, settled, exported
+    found = any(tier.segments for tier in annotation.tiers if tier.kind in SPEECH)
+    unassigned = any(tier.segments for tier in annotation.of_kind(Kind.UNASSIGNED))
+    everyone = len(annotation.speakers) > unassigned  # unassigned speech may be a second person's
+    named = everyone and all(tier.is_identified for tier in annotation.speakers)
+    return found, named, found and not places, exported
 
 
-def _next_step(session: Session, *, exported: bool) -> NextStep:
-    """Return what the user should do next."""
+def _next_step(session: Session, places: list[Place], *, exported: bool) -> NextStep:
+    """Return what the user should do next, given what a review would ask."""
     annotation = session.annotation
-    found, named, settled, _ = _stages_done(session, exported=exported)
-    if _by_hand(session) and not (exported or doubtful_count(annotation)):
+    found, named, settled, _ = _stages_done(session, len(places), exported=exported)
+    waiting = sum(annotation.tiers[place.lane].kind is Kind.UNASSIGNED for place in places)
+    if _by_hand(session) and not (exported or len(places) > waiting):
         advice = "Press Tab to listen. Drag along a speaker's lane where they talk."
         if not found:
             return NextStep(FIND, advice)
@@ -65,10 +68,10 @@ def _next_step(session: Session, *, exported: bool) -> NextStep:
         return NextStep(FIND, "No speech was found. See the Recording tab.", "Try again")
     if not found:
         return NextStep(FIND, "Nobody has been marked in this recording yet.", "Find speakers")
-    if waiting := unassigned_count(annotation):
+    if waiting:
         advice = f"{counted(waiting, 'segment')} of speech to give to a speaker, with one key each."
         return NextStep(REVIEW, advice, "Assign speakers")
-    if not named:
+    if not named and annotation.speakers:
         guessed = any(
             t.named_by is NamedBy.ORDER and not is_default_name(t.name) for t in annotation.speakers
         )
@@ -76,8 +79,8 @@ def _next_step(session: Session, *, exported: bool) -> NextStep:
         state = "The names are a guess." if guessed else f"{people} in this session."
         return NextStep(NAME, f"{state} Hear who is who.", "Who is this?")
     if not settled:
-        places = counted(doubtful_count(annotation), "doubtful place")
-        return NextStep(REVIEW, f"{places} to listen to, with one key each.", "Start review")
+        advice = f"{counted(len(places), 'doubtful place')} to listen to, with one key each."
+        return NextStep(REVIEW, advice, "Start review")
     if exported:
         advice = "The annotation is exported. Vocal features are one step more."
         return NextStep(EXPORT, advice, "Feature Tables…", "export.tables")
@@ -92,6 +95,7 @@ class StepBar(QToolBar):
         self._window, self._review, self._exporter = window, review, exporter
         workspace = window.workspace
         self.setObjectName("steps")
+        self._step = NextStep(FIND, "")
         self._stages = [self._stage(action_id) for _, action_id in STAGES]
         self.advice, self._task_text, self._task_bar = sentence(), sentence(), ProgressBar(260)
         self.next = button("", self._take_step, "primary")
@@ -110,11 +114,11 @@ class StepBar(QToolBar):
         self._usual = holding(
             row(self._study, self._stage_row, self._right, self._leaving, spacing=12)
         )
-        self.review_bar = ReviewBar(workspace, review, self._trigger)
+        self.review_bar = ReviewBar(window, review)
+        self.question_card = QuestionCard(window, review)
         self._pages = _stack(self._usual, self.review_bar)
         self._pages.setFixedHeight(cancel.sizeHint().height() + 4)
         self.addWidget(self._pages)
-        window.theme_changed.connect(self.review_bar.refresh)
         for signal in workspace.changed, window.screen_changed, review.changed, exporter.exported:
             signal.connect(self._show)
         window.tasks.changed.connect(self._show_task)
@@ -133,13 +137,15 @@ class StepBar(QToolBar):
         self._study.setVisible(
             self._window.editing and self._window.commands["view.study"].isEnabled()
         )
-        if self._window.workspace.is_open:
+        if self._window.workspace.is_open and not self._review.active:
             self._show_advice()
         self._show_task()
 
     def _show_advice(self) -> None:
-        session, step = self._window.workspace.session, self._step()
-        done = _stages_done(session, exported=self._exporter.up_to_date)
+        session, exported = self._window.workspace.session, self._exporter.up_to_date
+        places = open_places(session)
+        self._step = step = _next_step(session, places, exported=exported)
+        done = _stages_done(session, len(places), exported=exported)
         titles = [title for title, _ in STAGES]
         if _by_hand(session):
             titles[FIND] = "Mark speech"
@@ -162,11 +168,8 @@ class StepBar(QToolBar):
             self._task_text.setText(f"{task.title}{step}…")
             self._task_bar.show_fraction(task.fraction)
 
-    def _step(self) -> NextStep:
-        return _next_step(self._window.workspace.session, exported=self._exporter.up_to_date)
-
     def _take_step(self) -> None:
-        step = self._step()
+        step = self._step
         self._trigger(step.action_id or STAGES[step.stage][1])
 
     def _trigger(self, action_id: str) -> None:

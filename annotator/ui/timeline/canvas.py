@@ -10,20 +10,21 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.diarization.merge import Detection
 from annotator.model import spans
-from annotator.model.annotation import Kind
+from annotator.model.annotation import SPEECH, Kind
+from annotator.model.edits.lanes import lanes_of
 from annotator.model.spans import Span
 from annotator.ui import theme
 from annotator.ui.speaker_slots import code_colours, lane_colours, slots_of
 from annotator.ui.tasks import BackgroundTasks
 from annotator.ui.theme import Theme, faint
-from annotator.ui.timeline.lanes import LaneRow, SpeakerRow, Talk, marked
-from annotator.ui.timeline.rows import GUTTER, Axis, Frame, Row, stack
+from annotator.ui.timeline.lanes import LaneRow, SpeakerRow, Talk, marked, paint_stretches
+from annotator.ui.timeline.rows import GUTTER, Axis, Frame, GapRow, Row, stack
 from annotator.ui.timeline.spectrogram import SpectrogramRow, TileStore
 from annotator.ui.timeline.waveforms import ActivityRow, SpeakerColumns, WaveformStore, wave_rows
 from annotator.ui.workspace import Workspace
 
 SPECTROGRAM, ACTIVITY, EVERY_CHANNEL = "spectrogram", "activity", "every channel"
-RULER = 24
+RULER = 22
 MOST_OUTLINES = 100
 
 
@@ -40,6 +41,7 @@ class RowContents(QObject):
         self._tiles = TileStore(workspace, tasks, self.sound)
         self.extras: set[str] = set()
         self.compact = False
+        self._gap = 0
         self.detection: Detection | None = None
         self._talk_s: list[float] = []
         workspace.changed.connect(self._add_up_talk)
@@ -56,6 +58,12 @@ class RowContents(QObject):
         self.extras ^= {extra}
         self.changed.emit()
 
+    def set_gap(self, height: int) -> None:
+        """Leave this much room under the speakers' lanes."""
+        if height != self._gap:
+            self._gap = height
+            self.changed.emit()
+
     def set_detection(self, detection: Detection | None) -> None:
         self.detection = detection
         self.changed.emit()
@@ -64,15 +72,19 @@ class RowContents(QObject):
         workspace = self._workspace
         voices = SpeakerColumns.of(workspace.annotation, axis, theme)
         guests = [LaneRow(g.tier, None, g.colour, g.text_colours) for g in workspace.guests]
+        lanes: list[Row] = [*self._lanes(voices, theme), *guests]
+        if self._gap:
+            speech = lanes_of(workspace.annotation, *SPEECH)
+            lanes.insert(max(speech, default=-1) + 1, GapRow(self._gap))
         if self.compact:
-            return [*self._lanes(voices, theme), *guests]
+            return lanes
         outline, unfold = self.sound.outline(axis), EVERY_CHANNEL in self.extras
         rows: list[Row] = [*wave_rows(workspace.recording, outline, voices, unfold=unfold)]
         if SPECTROGRAM in self.extras:
             rows.append(SpectrogramRow(self._tiles))
         if ACTIVITY in self.extras:
             rows.append(ActivityRow(self.detection, workspace.annotation))
-        return [*rows, *self._lanes(voices, theme), *guests]
+        return [*rows, *lanes]
 
     def _add_up_talk(self) -> None:
         annotation = self._workspace.annotation
@@ -114,6 +126,7 @@ class Canvas(QWidget):
     """Keeps the painted rows as a picture, under the selection and playhead, which move often."""
 
     usual_height_changed = Signal()
+    rows_placed = Signal()
 
     def __init__(self, workspace: Workspace, contents: RowContents) -> None:
         super().__init__()
@@ -147,6 +160,7 @@ class Canvas(QWidget):
             if (wanted := least if self._contents.compact else usual) != self.usual_height:
                 self.usual_height = wanted
                 self.usual_height_changed.emit()
+            self.rows_placed.emit()
         return self._rows
 
     @property
@@ -202,6 +216,8 @@ class Canvas(QWidget):
         painter.setClipRect(axis.band(0, self.height()))
         for row in self.rows:
             row.paint(frame)
+        if self.rows and not isinstance(self.rows[0], LaneRow):
+            paint_stretches(frame, self.workspace.session, RULER + 1, 16)
         self._veil_excluded(frame)
         painter.setClipping(False)
         for row in self.rows:

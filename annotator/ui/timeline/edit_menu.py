@@ -9,6 +9,7 @@ from annotator.model.edits import codes, segments
 from annotator.model.edits.segments import Edge
 from annotator.model.edits.splicing import within
 from annotator.model.history import changed_segment
+from annotator.model.review import is_missed, settle_missed
 from annotator.ui.shell.actions import Action
 from annotator.ui.shell.window import Window
 from annotator.ui.timeline.canvas import Ghost
@@ -91,8 +92,13 @@ def _showing_change(workspace: Workspace, step: Callable[[], None]) -> None:
 
 def _add(workspace: Workspace) -> None:
     lane, span = workspace.selection.lane, workspace.selection.span
-    added = segments.add(workspace.annotation, lane, span)
+    asked, added = (
+        is_missed(workspace.annotation, lane, span),
+        segments.add(workspace.annotation, lane, span),
+    )
     workspace.edit("Add Segment", added, select=Selection.over(added, lane, span))
+    if asked:
+        workspace.decided.emit()
 
 
 def _check(workspace: Workspace) -> None:
@@ -130,6 +136,11 @@ def _delete(workspace: Workspace) -> None:
         workspace.edit("Delete", left, select=Selection((selection.span[0],) * 2, lane))
         if not selection.is_codes(annotation):
             workspace.decided.emit()
+    elif is_missed(annotation, selection.lane, selection.span):
+        workspace.edit(
+            "Not Speech", settle_missed(annotation, selection.lane, selection.span, None)
+        )
+        workspace.decided.emit()
     else:
         workspace.edit("Delete", segments.erase(annotation, selection.lane, selection.span))
 

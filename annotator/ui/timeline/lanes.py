@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from annotator.model import spans
 from annotator.model.annotation import SPEECH, Kind, Segment, Tier
 from annotator.model.review import review_state
+from annotator.model.session import Session
 from annotator.model.spans import clock
 from annotator.ui import theme
 from annotator.ui.theme import LIGHT, mix
@@ -21,6 +22,7 @@ PADDING = 5
 MOST_SHAPES = 70
 """With more segments than this in view, a lane is drawn as columns of pixels."""
 UNCHECKED_STRENGTH = 0.36
+HATCHED = Qt.BrushStyle.BDiagPattern
 
 
 class LaneRow(Row):
@@ -72,7 +74,7 @@ class LaneRow(Row):
         painter.drawRoundedRect(shape, 3, 3)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         if doubtful or self.tier.kind is Kind.EXCLUDED:
-            painter.fillRect(shape, QBrush(QColor(colour), Qt.BrushStyle.BDiagPattern))
+            painter.fillRect(shape, QBrush(QColor(colour), HATCHED))
         box.setLeft(max(box.left(), GUTTER))
         if doubtful:
             paint_doubt(frame, QPointF(box.left() + min(12, box.width() / 2), box.center().y()))
@@ -86,7 +88,7 @@ class LaneRow(Row):
     def _paint_columns(self, frame: Frame, shown: slice) -> None:
         axis, theme = frame.axis, frame.theme
         times, state = self.tier.spans[shown], review_state(self.tier)
-        half_s = axis.pixel_s / axis.density / 2
+        half_s = axis.column_s / 2
         # A sparse lane shows every segment however short, and a speaker's shows the true share.
         reach_s = 0 if self.tier.kind in SPEECH else half_s
         at = np.searchsorted(times[:, 0], axis.column_times_s + reach_s, "right") - 1
@@ -125,7 +127,11 @@ class SpeakerRow(LaneRow):
 
     def paint(self, frame: Frame) -> None:
         super().paint(frame)
-        axis = frame.axis
+        axis, missed = frame.axis, review_state(self.tier).missed
+        frame.painter.setPen(QPen(QColor(self.colour), 1, Qt.PenStyle.DashLine))
+        frame.painter.setBrush(Qt.BrushStyle.NoBrush)
+        for start_s, end_s in missed[axis.visible(missed)][:MOST_SHAPES].tolist():
+            frame.painter.drawRect(self.box(frame, (start_s, end_s)).adjusted(0, 0, -1, -1))
         speaks = spans.contains(self.tier.spans[axis.visible(self.tier.spans)], axis.column_times_s)
         overlaps = (speaks & (self._voices.who == OVERLAP)).view(np.uint8)
         bottom = self.box(frame, (0, 0)).bottom()
@@ -156,6 +162,31 @@ def _caption(segment: Segment) -> str:
     """Return a segment's text, with the intensity and comment that a code may have."""
     text = f"{segment.text} · {segment.intensity}" if segment.intensity else segment.text
     return f"{text} – {segment.comment}" if segment.comment else text
+
+
+def paint_stretches(frame: Frame, session: Session, top: float, height: float) -> None:
+    """Paint a hatched band over each doubtful stretch, with its cause if the band has room."""
+    axis, theme = frame.axis, frame.theme
+    for stretch in session.diarization.stretches if session.diarization else ():
+        if stretch.start_s < axis.end_s and stretch.end_s > axis.start_s:
+            box = axis.box((stretch.start_s, stretch.end_s), top, height) & axis.band(top, height)
+            hatching = QBrush(QColor(mix(theme.warning, theme.surface, 0.5)), HATCHED)
+            frame.painter.fillRect(box, QColor(theme.warning_tint))
+            frame.painter.fillRect(box, hatching)
+            if height >= frame.painter.fontMetrics().height() - 2:
+                words = frame.painter.fontMetrics().horizontalAdvance(stretch.cause) + 14
+                box.setWidth(min(box.width(), words))
+                frame.painter.fillRect(box, QColor(theme.warning_tint))
+                frame.write(box.adjusted(6, 0, 0, 0), stretch.cause, theme.warning)
+
+
+def stretches_at(session: Session, time_s: float) -> list[str]:
+    """Return a line on each doubtful stretch that holds this time."""
+    return [
+        f"{each.cause}, {clock(each.start_s)} to {clock(each.end_s)}"
+        for each in (session.diarization.stretches if session.diarization else ())
+        if each.start_s <= time_s < each.end_s
+    ]
 
 
 def marked(times_s: np.ndarray, half_s: float, marks: spans.Spans) -> np.ndarray:

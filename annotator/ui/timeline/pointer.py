@@ -9,6 +9,7 @@ from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QWheelEvent
 from annotator.model.annotation import SPEECH, Annotation, Kind
 from annotator.model.edits import codes, segments
 from annotator.model.edits.segments import Edge, Pick
+from annotator.model.review import review_state
 from annotator.model.spans import Span
 from annotator.ui.timeline.canvas import Canvas, Ghost, RowContents
 from annotator.ui.timeline.lanes import LaneRow
@@ -270,10 +271,18 @@ class Timeline(Canvas):
         elif isinstance(spot.row, LaneRow) and spot.index is not None:
             segment = spot.row.tier.segments[spot.index]
             selection = Selection((segment.start_s, segment.end_s), lane)
+        elif missed := self._missed_at(spot):
+            selection = Selection(missed, lane)
         else:
             times_s = [spot.time_s, *(selection.span if modifiers & Modifier.ShiftModifier else ())]
             selection = Selection((min(times_s), max(times_s)), lane)
         self.workspace.select(selection)
+
+    def _missed_at(self, spot: Spot) -> Span | None:
+        if spot.lane is None:
+            return None
+        missed = review_state(self.workspace.annotation.tiers[spot.lane]).missed.tolist()
+        return next(((a, b) for a, b in missed if a <= spot.time_s <= b), None)
 
     def _select_lane(self, spot: Spot) -> None:
         selection = self.workspace.selection

@@ -54,10 +54,13 @@ class Axis:
     def columns(self) -> int:
         return round(self.width * self.density)
 
+    @property
+    def column_s(self) -> float:
+        return (self.end_s - self.start_s) / self.columns
+
     @cached_property
     def column_times_s(self) -> NDArray[np.float64]:
-        step_s = (self.end_s - self.start_s) / self.columns
-        return self.start_s + (np.arange(self.columns) + 0.5) * step_s
+        return self.start_s + (np.arange(self.columns) + 0.5) * self.column_s
 
     def x(self, time_s: float) -> float:
         """Return a time's x, held near the view, as Qt draws far-off shapes slowly or never."""
@@ -139,6 +142,16 @@ class Row:
     def paint_heading(self, frame: Frame) -> None:
         box = QRectF(INSET, self.top, GUTTER - INSET - 8, self.height)
         frame.write(box, self.title, frame.theme.muted)
+
+
+class GapRow(Row):
+    """Room for a widget that lies on the timeline."""
+
+    def __init__(self, height: int) -> None:
+        self.least_height = self.usual_height = height
+
+    def paint(self, frame: Frame) -> None:
+        pass
 
 
 def stack(rows: Sequence[Row], top: int, bottom: int) -> None:

@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QInputDialog
 from annotator.model.annotation import SPEECH, Annotation, Kind
 from annotator.model.edits import lanes, segments
 from annotator.model.edits.splicing import within
+from annotator.model.review import is_missed, settle_missed
 from annotator.model.settings import MAX_SPEAKERS
 from annotator.ui.controls import isolated, shortened
-from annotator.ui.review.naming import NamingDialog
+from annotator.ui.review.naming import NamingDialog, renamed
 from annotator.ui.shell.actions import Action
 from annotator.ui.shell.diarizing import DiarizationRunner
 from annotator.ui.shell.window import Window
@@ -169,6 +170,10 @@ def _assign(workspace: Workspace, slot: int) -> None:
             workspace.decided.emit()
         return
     span = selection.span
+    if is_missed(annotation, selection.lane, span):
+        workspace.edit(name, settle_missed(annotation, selection.lane, span, lane))
+        workspace.decided.emit()
+        return
     others = [
         n for n in lanes.lanes_of(annotation, *SPEECH) if n != lane and within(tiers[n], span)
     ]
@@ -199,7 +204,7 @@ def _rename(window: Window) -> None:
     old = workspace.annotation.tiers[lane].name
     name, agreed = QInputDialog.getText(window, "Rename", "Name of the lane:", text=old)
     if agreed:
-        workspace.edit("Rename", lanes.rename(workspace.annotation, {lane: name}))
+        workspace.edit("Rename", renamed(workspace.annotation, {lane: name}))
 
 
 def _remove(window: Window) -> None:

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton
 
-from annotator.model.annotation import NamedBy, Segment, Tier
+from annotator.model.annotation import Kind, NamedBy, Segment, Tier
 from annotator.model.edits import lanes
 from annotator.model.session import Diarization
 from annotator.model.settings import DiarizationSettings
@@ -17,7 +17,10 @@ from annotator.ui.shell.step_bar import StepBar
 def cast(hand, *names, given=(), named_by=NamedBy.ORDER):
     """Start from a diarized session with these speakers, and these names in its settings."""
     tiers = [*hand.tiers, Tier("", segments=(Segment(19.2, 19.8, confidence=0.9),))]
-    tiers = tuple(replace(t, name=n, named_by=named_by) for t, n in zip(tiers, names, strict=False))
+    tiers = tuple(
+        replace(t, kind=Kind.SPEAKER, name=n, named_by=named_by)
+        for t, n in zip(tiers, names, strict=False)
+    )
     annotation = replace(hand.workspace.annotation, tiers=tiers)
     hand.workspace.start_from(
         replace(
@@ -71,15 +74,21 @@ def test_a_name_that_a_person_gave_is_not_replaced_by_elimination(hand):
     assert identified(hand) == ["Therapist", "Anna"]
 
 
-def test_typed_names_are_kept_and_must_differ(hand):
+def test_two_who_are_given_one_name_are_numbered(hand):
     dialog = ask(hand)
-    for field, name in zip(dialog.fields.values(), ("Anna", "anna"), strict=True):
+    for field in dialog.fields.values():
         field.selectAll()
-        QTest.keyClicks(field, name)
+        QTest.keyClicks(field, "Client")
     hand.push("OK", dialog)
-    assert dialog.isVisible() and not hand.steps
-    hand.push("Therapist", dialog, 1)
-    assert identified(hand) == ["Anna", "Therapist"]
+    assert identified(hand) == ["Client 1", "Client 2"]
+
+
+def test_a_couple_shares_a_role(hand):
+    cast(hand, "Speaker 1", "Speaker 2", "Speaker 3")
+    dialog = ask(hand)
+    hand.push("Client", dialog, 0)
+    hand.push("Client", dialog, 1)
+    assert identified(hand) == ["Client 1", "Client 2", "Therapist"]
 
 
 def test_the_bar_asks_until_there_is_evidence_for_every_name(hand):
@@ -90,6 +99,12 @@ def test_the_bar_asks_until_there_is_evidence_for_every_name(hand):
     bar = hand.window.findChild(StepBar)
     cast(hand, "Client", "Speaker 2", named_by=NamedBy.PERSON)
     assert state() == ("Who is this?", False)
+    cast(hand, "Client", "Therapist", "Speaker 3", named_by=NamedBy.PERSON)
+    hand.push("OK", ask(hand))
+    assert state() == ("Who is this?", False)
+    mono = (hand.tiers[0], replace(hand.tiers[1], kind=Kind.UNASSIGNED))
+    hand.workspace.edit("Assign", replace(hand.workspace.annotation, tiers=mono))
+    assert state() == ("Assign speakers", False)
     cast(hand, "Client", "Therapist", named_by=NamedBy.MICROPHONE)
     assert state() == ("Start review", True)
     cast(hand, "Client", "Therapist")
