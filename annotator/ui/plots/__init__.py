@@ -16,16 +16,14 @@ REACH = (
 def install(window: Window) -> None:
     updater = TableUpdater(window)
     exporter = TableExporter(window, updater)
-    panel = window.add_panel(
-        "Plots", lambda: PlotsPanel(window, updater), Place.MAIN, offered=False
-    )
+    panel = window.add_panel("Plots", lambda: PlotsPanel(window, updater), Place.MAIN, offered=True)
 
     def edit_settings() -> None:
         SettingsDialog(window, updater.settings, updater.apply, REACH).open()
 
     window.commands.add(
         Action("export.tables", "Feature Tables…", exporter.tables, ("Ctrl+Shift+E",)),
-        Action("export.report", "One-Page Report…", exporter.report, ("Ctrl+P",)),
+        Action("export.report", "Report…", exporter.report, ("Ctrl+P",)),
         Action("export.methods", "Copy Methods Paragraph", exporter.copy_methods),
         Action("plots.show", "Plots", lambda: window.show_panel(panel), ("Ctrl+Shift+P",)),
         Action("plots.settings", "Analysis Settings…", edit_settings),

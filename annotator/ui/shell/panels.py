@@ -14,7 +14,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
-from annotator.ui.controls import column, holding
+from annotator.ui.controls import button, column, holding
 from annotator.ui.timeline.page import TimelinePage
 
 SIDE_WIDTH = 330
@@ -109,6 +109,8 @@ class Panels(QSplitter):
             tabs.setMinimumSize(160, 90)
             tabs.offers_changed.connect(self._arrange)
             tabs.tabBarClicked.connect(lambda _: page.timeline.setFocus())
+        self._enlarger = button("", self.toggle_main, "link")
+        main.setCornerWidget(self._enlarger)
         page.height_wanted.connect(self._share_out)
         self._arrange()
 
@@ -147,6 +149,9 @@ class Panels(QSplitter):
         self._arrange()
         self.enlarged_changed.emit()
 
+    def toggle_main(self) -> None:
+        self.enlarge(None if self.enlarged is Place.MAIN else Place.MAIN)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._share_out()
@@ -154,6 +159,7 @@ class Panels(QSplitter):
     def _arrange(self) -> None:
         if self.enlarged and not self.places[self.enlarged].wanted:
             self.enlarge(None)
+        self._enlarger.setText("Shrink" if self.enlarged else "Enlarge")
         had_keyboard = self.window().focusWidget()
         shown = {
             place: tabs.wanted and (place is Place.SIDE or self.enlarged in (None, place))

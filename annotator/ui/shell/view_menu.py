@@ -12,6 +12,7 @@ from annotator.ui import preferences, theme
 from annotator.ui.controls import focus_next
 from annotator.ui.shell.actions import Action
 from annotator.ui.shell.diarizing import DiarizationRunner
+from annotator.ui.shell.panels import Place
 from annotator.ui.shell.window import Window
 from annotator.ui.timeline.canvas import ACTIVITY, EVERY_CHANNEL, SPECTROGRAM
 
@@ -25,6 +26,13 @@ def install(window: Window, diarizer: DiarizationRunner) -> None:
     _install_looks(window)
     always, move = partial(Action, needs_recording=False), partial(_move_keyboard, window)
     window.commands.add(
+        Action(
+            "view.enlarge",
+            "Enlarge the Transcript or Plots",
+            window.panels.toggle_main,
+            ("Ctrl+Shift+F",),
+            checked=lambda: window.panels.enlarged is Place.MAIN,
+        ),
         always("view.next_area", "Keyboard to the Next Area", partial(move, 1), ("F6",)),
         always(
             "view.previous_area", "Keyboard to the Previous Area", partial(move, -1), ("Shift+F6",)
