@@ -136,7 +136,8 @@ def _codes(session: Session, x_range: Span) -> Chart:
             colour = colours.get(name, LIGHT.accent)
             marks.append(Mark(span, y, name, text, [span], colour, str(code.intensity or "")))
         if coded:
-            rows.append((name, f"{len(coded)}× {clock(total_s(union(spans_of(coded))))}"))
+            coded_s = total_s(union(spans_of(coded)))
+            rows.append((name, f"{counted(len(coded), 'time')}, {clock(coded_s)} in all"))
     marks.sort(key=lambda mark: mark.x)
     return Chart("Codes", x_range, (-len(rows), 0), None, [], marks, rows=rows)
 

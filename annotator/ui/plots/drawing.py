@@ -23,7 +23,7 @@ from annotator.model.spans import clock
 from annotator.ui.plots.charts import RATING_COLOUR, Chart, Mark
 from annotator.ui.theme import LIGHT, Theme, faint, mix
 from annotator.ui.timeline.lanes import ink_on
-from annotator.ui.timeline.rows import CENTRE, GUTTER, INSET, RIGHT, RIGHT_MARGIN, Pen, round_step_s
+from annotator.ui.timeline.rows import CENTRE, GUTTER, INSET, RIGHT_MARGIN, Pen, round_step_s
 
 SYMBOLS = ("o", "t1", "s", "d", "t", "+", "x", "star", "p", "t2", "t3", "h")
 LINES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.DashDotLine)
@@ -113,7 +113,7 @@ class _Words(pg.GraphicsObject):
         key = QRectF(INSET, used.bottom() + 4, heading.width(), LINE_PX)
         if not beside:
             key.moveTopLeft(QPointF(used.right() + 18, used.center().y() - LINE_PX / 2))
-        for name, slot in plot.slots.items():
+        for name, slot in plot.slots.items() if plot.keyed else ():
             if not beside:
                 key.setWidth(min(painter.fontMetrics().horizontalAdvance(name), 120) + 34)
             if key.right() <= area.right() and key.bottom() <= plot.height():
@@ -131,9 +131,7 @@ class _Words(pg.GraphicsObject):
                 pen.write(box.translated(0, 1 - LINE_PX / 2), name, colours.text)
                 pen.write(box.translated(0, LINE_PX / 2 - 1), summary, colours.muted)
             elif height >= TICK_FONT_PX:
-                width = painter.fontMetrics().horizontalAdvance(summary) + 6
-                pen.write(box.adjusted(0, -4, -width, 4), name, colours.text)
-                pen.write(box.adjusted(0, -4, 0, 4), summary, colours.muted, RIGHT)
+                pen.write(box.adjusted(0, -4, 0, 4), name, colours.text)
         for mark in chart.marks:
             if mark.caption and (bar := self._plot.place_of(mark) & area).width() > 14:
                 inside = bar.height() > TICK_FONT_PX + 2
@@ -154,6 +152,8 @@ class ChartPlot(pg.GraphicsView):
         self.chart: Chart | None = None
         self.slots: Mapping[str, int] = {}
         self.colours = LIGHT
+        self.keyed = True
+        """Whether it has a legend of its own."""
         self.box = pg.ViewBox(enableMenu=False)
         self._left = _GridAxis("left", linkView=self.box, maxTickLength=0)
         self._bottom = _ClockAxis("bottom", linkView=self.box, maxTickLength=3)
@@ -257,6 +257,7 @@ def chart_picture(chart: Chart, slots: Mapping[str, int], size: QSize) -> QPictu
     plot, picture = ChartPlot(), QPicture()
     plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     plot.resize(size)
+    plot.keyed = chart.x_ticks is None
     plot.show_chart(chart, slots, LIGHT)
     plot.show()  # which lays it out
     for item in plot.scene().items():

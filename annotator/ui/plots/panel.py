@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 OVER_TIME = (TALK, PITCH, AROUSAL, CODES, RATINGS)
 CHOICES = (*OVER_TIME, LENGTHS)
 """The last shows the lengths and the gaps side by side."""
-LEAST_HEIGHT = 135
+LEAST_HEIGHT = 150
 HINT = "Click to go there. The wheel zooms."
 
 
@@ -53,7 +53,7 @@ class PlotsPanel(QFrame):
         more = button("More", lambda: None, "link")
         more.setMenu(menu := QMenu(more))
         window.commands.fill(menu, ("export.report", "export.tables", "plots.settings"))
-        header = row(*self.chips.values(), self._show_all, more, spacing=2)
+        header = row(*self.chips.values(), self._show_all, more, spacing=4)
         header.insertWidget(len(CHOICES), self.caption, 1)
         header.insertSpacing(len(CHOICES), 12)
         header.setContentsMargins(6, 4, 4, 0)

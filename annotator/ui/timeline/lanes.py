@@ -40,7 +40,7 @@ class LaneRow(Row):
         self.tier, self.lane, self.colour, self.title = tier, lane, colour, tier.name
         self._text_colours = text_colours or {}
         self._correctable = lane is not None and tier.kind in SPEECH
-        self.usual_height = 44 if self._correctable else 26
+        self.usual_height = 42 if self._correctable else 26
 
     def box(self, frame: Frame, span: spans.Span) -> QRectF:
         padding = PADDING if self.height > 36 else 3

@@ -16,7 +16,7 @@ from annotator.ui.controls import tooltip
 from annotator.ui.speaker_slots import code_colours, lane_colours, rating_ranges
 from annotator.ui.theme import faint
 from annotator.ui.timeline.lanes import marked, paint_stretches, stretches_at
-from annotator.ui.timeline.rows import GUTTER, INSET, Axis, Frame
+from annotator.ui.timeline.rows import GUTTER, INSET, RIGHT, Axis, Frame
 from annotator.ui.timeline.waveforms import WaveformStore
 from annotator.ui.workspace import Workspace
 
@@ -131,7 +131,8 @@ class Overview(QWidget):
         frame.painter.fillRect(self.rect(), QColor(colours.window))
         frame.painter.fillRect(whole, QColor(colours.surface))
         heading = QRectF(INSET, TOP, GUTTER - INSET - 8, SPEAKERS)
-        frame.write(heading, f"All {clock(axis.end_s)}", colours.text)
+        frame.write(heading, "Session", colours.text)
+        frame.write(heading, clock(axis.end_s), colours.muted, RIGHT)
         self._paint_speech(frame, annotation)
         paint_stretches(frame, session, TOP - 7, 5)
         font = frame.painter.font()

@@ -12,8 +12,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 from annotator.model.annotation import Annotation
 from annotator.model.edits import lanes
 from annotator.ui import theme
+from annotator.ui.plots.charts import AROUSAL, LENGTHS, PITCH
 from annotator.ui.plots.panel import PlotsPanel
 from annotator.ui.plots.settings_dialog import SettingsDialog
+from annotator.ui.shell.panels import Place
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 CTRL_SHIFT = CTRL | Qt.KeyboardModifier.ShiftModifier
@@ -34,11 +36,22 @@ def finish(qtbot, window):
     qtbot.waitUntil(lambda: window.tasks.idle, timeout=PATIENCE_MS)
 
 
-def plots(qtbot, window):
+def plots(qtbot, window, *words):
+    """Show the plots, enlarged so that these fit."""
     qtbot.keyClick(window, Qt.Key.Key_P, CTRL_SHIFT)
     finish(qtbot, window)
+    panel = window.findChild(PlotsPanel)
+    qtbot.waitUntil(
+        lambda: not panel.message.isVisible() and window.tasks.idle, timeout=PATIENCE_MS
+    )
+    window.panels.enlarge(Place.MAIN)
     QApplication.processEvents()
-    return window.findChild(PlotsPanel)
+    for word in words * 2:
+        if not panel.chips[word].isChecked():
+            panel.chips[word].click()
+    for _ in range(2):
+        QApplication.processEvents()
+    return panel
 
 
 def click(qtbot, view, mark):
@@ -67,13 +80,14 @@ def test_an_export_runs_in_the_background_and_follows_edits(opened, dialogue, qt
 
 
 def test_dots_and_bars_lead_to_their_time(no_workers, opened, qtbot):
-    _, pitch, arousal, turns, _ = plots(qtbot, opened).views
+    pitch, turns = map(plots(qtbot, opened, PITCH, LENGTHS).views.get, (PITCH, LENGTHS))
     click(qtbot, pitch, pitch.chart.marks[1])
     assert opened.workspace.selection.span == (4, 6)
     assert "Speaker 2: 210 Hz at 0:04" in opened.findChild(PlotsPanel).caption.text()
     for span in (1, 3), (7, 9):
         click(qtbot, turns, turns.chart.marks[0])
         assert opened.workspace.selection.span == span
+    arousal = plots(qtbot, opened, AROUSAL).views[AROUSAL]
     arousal.setFocus()
     for key in Qt.Key.Key_Left, Qt.Key.Key_Left, Qt.Key.Key_Return:
         qtbot.keyClick(arousal, key)
@@ -84,9 +98,9 @@ def test_the_plots_follow_edits_and_say_why_they_are_empty(no_workers, opened, q
     panel = plots(qtbot, opened)
     opened.workspace.edit("Clear", Annotation(20))
     qtbot.waitUntil(lambda: "no speech" in panel.message.text(), timeout=PATIENCE_MS)
-    assert panel.message.isVisible() and not panel.views[0].isVisible()
+    assert panel.message.isVisible() and not panel.views[AROUSAL].isVisible()
     opened.workspace.undo()
-    qtbot.waitUntil(panel.views[0].isVisible, timeout=PATIENCE_MS)
+    qtbot.waitUntil(panel.views[AROUSAL].isVisible, timeout=PATIENCE_MS)
 
 
 def test_settings_reach_the_methods_paragraph(no_workers, opened, qtbot):
@@ -107,26 +121,29 @@ def test_settings_reach_the_methods_paragraph(no_workers, opened, qtbot):
 
 def test_the_plots_over_time_zoom_together_and_stay_zoomed(no_workers, opened, qtbot):
     def ranges():
-        return [pytest.approx(view.box.viewRange()[0]) for view in panel.views[:3]]
+        return [
+            pytest.approx(view.box.viewRange()[0])
+            for view in map(panel.views.get, (PITCH, AROUSAL))
+        ]
 
-    panel = plots(qtbot, opened)
-    qtbot.keyClick(panel.views[1], Qt.Key.Key_Plus)
-    assert ranges() == [[5, 15]] * 3
-    click(qtbot, panel.views[1], panel.views[1].chart.marks[2])
+    panel = plots(qtbot, opened, PITCH, AROUSAL)
+    qtbot.keyClick(panel.views[PITCH], Qt.Key.Key_Plus)
+    assert ranges() == [[5, 15]] * 2
+    click(qtbot, panel.views[PITCH], panel.views[PITCH].chart.marks[2])
     assert opened.workspace.selection.span == (7, 9)
     opened.workspace.edit("Name", lanes.rename(opened.workspace.annotation, {0: "Therapist"}))
     qtbot.waitUntil(
-        lambda: panel.views[1].chart.marks[0].speaker == "Therapist", timeout=PATIENCE_MS
+        lambda: panel.views[PITCH].chart.marks[0].speaker == "Therapist", timeout=PATIENCE_MS
     )
-    assert ranges() == [[5, 15]] * 3
+    assert ranges() == [[5, 15]] * 2
     next(each for each in panel.findChildren(QPushButton) if each.text() == "Whole session").click()
-    assert ranges() == [[0, 20]] * 3
+    assert ranges() == [[0, 20]] * 2
 
 
 def test_a_bar_has_its_speakers_colour_in_both_looks(no_workers, opened, qtbot):
     names = {0: "Therapist", 1: "Client"}
     opened.workspace.edit("Name", lanes.rename(opened.workspace.annotation, names))
-    turns = plots(qtbot, opened).views[3]
+    turns = plots(qtbot, opened, LENGTHS).views[LENGTHS]
     for look, colours in ("view.look.dark", theme.DARK), ("view.look.light", theme.LIGHT):
         opened.commands.trigger(look)
         QApplication.processEvents()

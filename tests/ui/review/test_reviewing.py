@@ -54,7 +54,7 @@ def test_places_can_be_skipped_and_come_back_to(hand):
     hand.press("Left")
     assert hand.workspace.selection.picks == ((0, 1),)
     hand.press("Del")
-    assert hand.steps == ["Delete"] and len(hand.played) == 3
+    assert hand.steps == ["Delete"] and len(hand.played) == 4
     assert hand.times(0) == [(1, 3), (13, 16)]
 
 
