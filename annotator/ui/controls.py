@@ -90,6 +90,19 @@ def holding(layout: QBoxLayout) -> QWidget:
     return made
 
 
+def advanced(content: QWidget) -> QWidget:
+    """Return the content folded away under a link, for settings that few people need."""
+
+    def toggle() -> None:
+        content.setVisible(content.isHidden())
+        link.setText(f"{'▸' if content.isHidden() else '▾'}  Advanced settings")
+
+    link = button("▸  Advanced settings", toggle, "link")
+    made = holding(column(row(link, None), content, spacing=4))
+    content.hide()
+    return made
+
+
 def _filled(
     layout: QBoxLayout, items: tuple[QWidget | QBoxLayout | None, ...], margin: int, spacing: int
 ) -> QBoxLayout:
