@@ -50,18 +50,23 @@ def merged(ancestries: Iterable[Ancestry]) -> dict[str, int]:
     return counts
 
 
-def latest(copies: Sequence[Copy]) -> list[Copy]:
-    """Return the copies whose work no other copy includes. Two or more have diverged.
-
-    Of copies that say the same, the first is returned.
-    """
-    heads = [
+def heads_of(copies: Sequence[Copy]) -> list[Copy]:
+    """Return the copies from which no other descends."""
+    return [
         copy
         for copy in copies
         if not any(
             o.ancestry != copy.ancestry and descends(o.ancestry, copy.ancestry) for o in copies
         )
     ]
+
+
+def latest(copies: Sequence[Copy]) -> list[Copy]:
+    """Return the copies whose work no other copy includes. Two or more have diverged.
+
+    Of copies that say the same, the first is returned.
+    """
+    heads = heads_of(copies)
     heads = [copy for copy in heads if not any(_is_edited_again(o, copy) for o in heads)]
     corrected = [copy for copy in heads if copy.session.corrected]
     found: list[Copy] = []
@@ -114,7 +119,7 @@ def _decisions(session: Session) -> set[Hashable]:
         lane = (tier.kind, at if tier.kind is Kind.SPEAKER else tier.name)
         found |= {(lane, span) for span in tier.rejected}
         found |= {
-            (lane, segment.start_s, segment.end_s, segment.text, segment.comment)
+            (lane, segment.start_s, segment.end_s, segment.text, segment.comment, segment.intensity)
             for segment in tier.segments
             if segment.text or not segment.is_automatic
         }

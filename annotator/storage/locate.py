@@ -11,10 +11,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import lru_cache
 from pathlib import Path
 
 from annotator.errors import AnnotatorError
-from annotator.file_names import name_key, place_of
+from annotator.file_names import FileState, name_key, place_of
 from annotator.formats.annotations import AmbiguousLayout, excluded_time, session_beside
 from annotator.formats.session_file import (
     Exports,
@@ -32,12 +33,15 @@ from annotator.storage.ancestry import Copy, descends, latest
 from annotator.storage.identity import identify, is_in_place, same_file, same_place, stored_order
 from annotator.storage.paths import (
     BLIND_SUFFIX,
+    CODING_SUFFIX,
     RESULTS,
     SessionPaths,
     is_blind,
+    is_coding,
     is_set_aside,
     named_after,
     remembered,
+    spare_folder,
 )
 from annotator.storage.praat_edits import edited_copy, is_untouched
 from annotator.storage.work import Exclusions, Misfit, Work
@@ -127,7 +131,12 @@ def locate(
     homes = [*map(session_beside, given)]
     also = [*homes, *(session_path(home.parent, path.stem) for home in homes for path in paths)]
     files, found = find_sessions(paths, out, nearby=nearby, also=also, progress=progress)
-    watched = [*watched_files(paths, out, found), *(named_after(h, ".TextGrid") for h in homes)]
+    codings = coding_files(files[0], _homes(found), many=nearby is not None)
+    watched = [
+        *watched_files(paths, out, found),
+        *codings,
+        *(named_after(h, ".TextGrid") for h in homes),
+    ]
     copies: list[Copy] = []
     apart: list[Copy] = []
     misfits: list[Misfit] = []
@@ -194,15 +203,61 @@ def locate(
         tuple(unclear),
         frozenset(copy.home for copy in apart),
         digests,
+        tuple(codings),
     )
 
 
-def watched_files(paths: Sequence[Path], out: Path | None, found: Sequence[Found]) -> list[Path]:
+def watched_files(
+    paths: Sequence[Path],
+    out: Path | None,
+    found: Sequence[Found],
+    files: Sequence[RecordingFile] = (),
+) -> list[Path]:
     """Return the files whose content decides what `locate` finds."""
     folders = [path.parent.resolve() for path in paths[:1]] + ([out.resolve()] if out else [])
     homes = [session_path(folder, paths[0].stem) for folder in folders]
     grids = [named_after(home, ".TextGrid") for home in (*homes, *(f.home for f in found))]
-    return [*dict.fromkeys([*homes, *(each.path for each in found), *grids])]
+    codings = coding_files(files[0], _homes(found), many=True) if files else []
+    return [*dict.fromkeys([*homes, *(each.path for each in found), *grids, *codings])]
+
+
+def coding_folder(recording: Path, session_file: Path) -> Path:
+    """Return where the coders' files go: beside the recording, unless its folder is read-only."""
+    return (recording if os.access(recording.parent, os.W_OK) else session_file).parent
+
+
+def coding_files(
+    first: RecordingFile, homes: Iterable[Path] = (), *, many: bool = False
+) -> list[Path]:
+    """List the coders' files for the recording that starts with this file, known by its sound.
+
+    `homes` are its session files. With `many` recordings to go through, an unchanged folder is
+    read only once.
+    """
+    folders = {first.path.parent, first.path.resolve().parent}
+    folders |= {coding_folder(first.path, home) for home in homes}
+    listed = _codings_in if many else _codings_in.__wrapped__
+    found = [p for f in folders for p in listed(FileState.of(f)).get(first.sound, ())]
+    for spare in filter(is_coding, spare_folder().glob(f"*/*{CODING_SUFFIX}")):
+        if any(file.sound == first.sound for file in read_recording_files(spare)[:1]):
+            places = (folder / spare.name for folder in folders)
+            found += [place for place in places if SessionPaths(place).spare == spare]
+    named = listed(FileState.of(first.path.parent)).get("", ())  # These are damaged.
+    return sorted({*found, *(p for p in named if p.name.startswith(f"{first.path.stem}."))})
+
+
+@lru_cache(16)
+def _codings_in(folder: FileState) -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {}
+    with suppress(OSError):
+        for path in filter(is_coding, folder.path.glob("*.json")):
+            sound = next((file.sound for file in read_recording_files(path)), "")
+            found.setdefault(sound, []).append(path)
+    return found
+
+
+def _homes(found: Iterable[Found]) -> list[Path]:
+    return [each.home for each in found if each.relation is Relation.OWN]
 
 
 def sessions_in(*folders: Path) -> list[Path]:
@@ -215,7 +270,11 @@ def sessions_in(*folders: Path) -> list[Path]:
 
 
 def is_session_name(name: str) -> bool:
-    return name.endswith(".json") and ".session" in name and not name.startswith("._")
+    return (
+        name.endswith(".json")
+        and ".session" in name
+        and not (name.startswith("._") or is_coding(Path(name)))
+    )
 
 
 def read_copy(path: Path, home: Path) -> Copy:

@@ -20,6 +20,7 @@ from annotator.safe_write import write_bytes
 RESULTS = "annotator results"
 """Where the window puts a study's results, within the study's folder."""
 BLIND_SUFFIX = f".blind{SESSION_SUFFIX}"
+CODING_SUFFIX = ".coding.json"
 EXPORTS = (".TextGrid", ".rttm")
 """What `diarize` writes beside a session file."""
 PLACES_REMEMBERED = 10
@@ -31,6 +32,10 @@ _DATED = re.compile(
 def user_data_folder() -> Path:
     """Return this user's own folder on this computer; on Windows, the one that does not roam."""
     return user_data_path("annotator", appauthor=False)
+
+
+def spare_folder() -> Path:
+    return user_data_folder() / "spare"
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class SessionPaths:
     @property
     def spare(self) -> Path:
         """Holds the work for as long as the session file cannot be written."""
-        return user_data_folder() / "spare" / self._key / self.path.name
+        return spare_folder() / self._key / self.path.name
 
     @property
     def locks(self) -> tuple[Path, Path]:
@@ -81,14 +86,20 @@ def is_blind(path: Path) -> bool:
     return path.name.endswith(BLIND_SUFFIX)
 
 
+def is_coding(path: Path) -> bool:
+    """Tell a coder's file by its name, to which a download or a syncing service may have added."""
+    named = re.search(r"\.coding(?!\w)[^.]*\.json$", path.name, re.IGNORECASE)
+    return named is not None and not path.name.startswith("._")
+
+
 def is_set_aside(path: Path) -> bool:
     """Tell whether a file has a name from `unused_name`."""
     return _DATED.search(path.name) is not None
 
 
 def is_side_file(path: Path) -> bool:
-    """Tell whether a file holds work apart from a recording's own session, which feeds no table."""
-    return is_blind(path) or is_set_aside(path)
+    """Tell whether a file holds work apart from a recording's own session."""
+    return is_blind(path) or is_coding(path) or is_set_aside(path)
 
 
 def remember(file: RecordingFile, session_file: Path) -> None:

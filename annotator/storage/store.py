@@ -19,11 +19,19 @@ from annotator.formats.session_file import (
     read_content,
 )
 from annotator.formats.session_text import SessionEncoder
+from annotator.model.coding import coders
 from annotator.model.session import Session
 from annotator.safe_write import remove_abandoned, write_bytes
 from annotator.storage.ancestry import Copy, descends, merged
 from annotator.storage.locate import as_copy
-from annotator.storage.paths import EXPORTS, SessionPaths, named_after, remember, unused_name
+from annotator.storage.paths import (
+    EXPORTS,
+    SessionPaths,
+    is_coding,
+    named_after,
+    remember,
+    unused_name,
+)
 
 
 class InUse(AnnotatorError):
@@ -49,6 +57,8 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.paths = SessionPaths(path)
         self.ancestry: Ancestry = {}
+        self.waits_for_change = False
+        """Whether the file is only made once the work differs from the copy that it began as."""
         self._sitting = secrets.token_hex(8)
         self._session: Session | None = None
         """The work that `ancestry` describes."""
@@ -189,8 +199,8 @@ class Store:
 
     def _write(self, session: Session) -> None:
         path, on_disk = self.paths.path, self._on_disk()
-        if on_disk is None and not (session.annotation.tiers or session.codebook or self.content):
-            return  # The first diarization is still running.
+        if on_disk is None and not self.content and not self._is_worth_a_file(session):
+            return
         if on_disk not in (None, self.content):
             self._accept_earlier_work(on_disk)
         stored = StoredSession(session, self.ancestry, self._exports)
@@ -206,12 +216,18 @@ class Store:
         with suppress(AnnotatorError):
             write_bytes(self.paths.backup, content)
 
+    def _is_worth_a_file(self, session: Session) -> bool:
+        if self.waits_for_change and self._sitting not in self.ancestry:
+            return False
+        # While the first diarization is running, there is nothing.
+        return bool(session.annotation.tiers or coders(session.annotation))
+
     def _accept_earlier_work(self, content: bytes | None) -> None:
         """Go on if the file's new content holds no work that ours lacks, as after a study's run."""
         with suppress(AnnotatorError):
             theirs = as_copy(content or b"", self.paths.path, self.paths.path)
             was_corrected = self._in_file is not None and self._in_file.session.corrected
-            is_automatic = not (theirs.session.corrected or was_corrected)
+            is_automatic = not (theirs.session.corrected or was_corrected or is_coding(theirs.home))
             if theirs.traced and (is_automatic or descends(self.seen, theirs.ancestry)):
                 self.content = content
                 self.read()

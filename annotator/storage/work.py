@@ -64,6 +64,8 @@ class Work:
     """The session files that were found and are not this recording's work."""
     digests: Mapping[Path, str] = field(default_factory=dict)
     """The content of the files that were looked at."""
+    codings: tuple[Path, ...] = ()
+    """The coders' own files."""
 
     def is_current(self) -> bool:
         """Tell whether none of the files that were looked at has changed since."""

@@ -231,6 +231,7 @@ class _Opener:
             except InUse:
                 if self.user.choose(questions.in_use(behind.path)) is Choice.WORK_ON_COPY:
                     self._take_separate(unused_name(behind.path, "copy"))
+                    self.store.waits_for_change = True
                     copies = [
                         _readable(each, self.store.paths.path) for each in (path, behind.spare)
                     ]

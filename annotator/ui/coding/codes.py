@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from annotator.model import spans
 from annotator.model.annotation import SPEECH, Kind
+from annotator.model.codebook import Code, Codebook
 from annotator.model.edits import lanes, segments
+from annotator.model.edits.codes import add as add_code
 from annotator.model.edits.splicing import within
-from annotator.model.session import Code
 from annotator.model.spans import Span
 from annotator.ui import theme
 from annotator.ui.controls import ScrollingForm, button, isolated, label, shortened, tooltip
@@ -57,8 +58,7 @@ def install(window: Window) -> None:
 
 
 def apply_code(window: Window, code: Code) -> None:
-    annotation, lane = lanes.with_lane(window.workspace.annotation, Kind.CODES, code.tier)
-    annotation = segments.add(annotation, lane, _targets(window), code.name)
+    annotation, _ = add_code(window.workspace.annotation, code, _targets(window))
     window.workspace.edit(f"Code as {isolated(code.name)}", annotation)
 
 
@@ -122,7 +122,7 @@ def _load(window: Window) -> None:
     kinds = "Codebooks (*.csv *.xlsx *.tsv *.txt);;All files (*)"
     name, _ = QFileDialog.getOpenFileName(window, "Load a codebook", folder, kinds)
     if name:
-        use_codebook(window, read_codebook(Path(name)), "Load Codebook")
+        use_codebook(window, read_codebook(Path(name)).codes, "Load Codebook")
 
 
 def _save(window: Window) -> None:
@@ -130,7 +130,7 @@ def _save(window: Window) -> None:
 
     proposed = window.workspace.recording.paths[0].with_name("codebook.csv")
     if path := ask_save_path(window, "Save the codebook", proposed, "Codebooks", CODEBOOK_SUFFIXES):
-        write_codebook(window.workspace.session.codebook, path)
+        write_codebook(Codebook(window.workspace.session.codebook), path)
         window.notices.post_written("export", path)
 
 
