@@ -1,11 +1,13 @@
 """Comparing two annotations of one recording: which time is scored, and what to warn of."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from annotator.agreement.coders import USUAL_TOLERANCE_S, CoderAgreement, agree, tiers_of
 from annotator.agreement.metrics import Agreement, score
 from annotator.errors import AnnotatorError
 from annotator.model import spans
 from annotator.model.annotation import Annotation, Kind
+from annotator.model.coding import coders, coding_of, leading_coders
 from annotator.model.spans import Span, Spans, clock
 
 USUAL_COLLAR_S = 0.25
@@ -22,6 +24,8 @@ class Scoring:
     collar_s: float = 0.0
     """The time ignored on each side of each of the reference's boundaries."""
     annotated_only: bool = False
+    tolerance_s: float = USUAL_TOLERANCE_S
+    """How far apart two coders' episodes may start, and be the same one."""
     ranges: tuple[Span, ...] = ()
     """If there are any, only these are scored."""
 
@@ -43,6 +47,13 @@ class Comparison:
     notes: tuple[str, ...] = ()
     voices: tuple[SpeakerMeasures, SpeakerMeasures] | None = None
     """The vocal measures by the reference and by the other annotation, if they were measured."""
+    coding: CoderAgreement = field(default_factory=CoderAgreement)
+    """On the codes and ratings that both have."""
+
+    @property
+    def has_speech(self) -> bool:
+        """Whether speakers were compared, and not only codes and ratings."""
+        return bool(self.agreement.errors.speech_s)
 
     @property
     def remarks(self) -> list[str]:
@@ -59,8 +70,11 @@ def compare(reference: Annotation, other: Annotation, scoring: Scoring | None = 
         chosen = spans.intersect(chosen, spans.union(scoring.ranges))
     excluded = spans.union(reference.time_of(Kind.EXCLUDED), other.time_of(Kind.EXCLUDED))
     scored = spans.subtract(chosen, excluded)
+    coding, coding_notes = _about_coding(reference, other, scored, scoring.tolerance_s)
+    if coding and not (reference.speakers and other.speakers):
+        reference, other = (replace(side, tiers=()) for side in (reference, other))
     agreement = score(reference, other, scored, scoring.collar_s or USUAL_COLLAR_S)
-    if not agreement.errors.speech_s:
+    if not (agreement.errors.speech_s or coding):
         where = " in the time that is scored" * any(t.segments for t in reference.speakers)
         raise AnnotatorError(f"The reference has no speaker's speech{where} to compare with.")
 
@@ -70,7 +84,7 @@ def compare(reference: Annotation, other: Annotation, scoring: Scoring | None = 
         for side, (annotation, counterpart) in sides.items()
         if looks_partial(annotation, counterpart, scored)
     ]
-    notes = _about_speakers(agreement)
+    notes = _about_speakers(agreement) + coding_notes
     if excluded_s := spans.total_s(chosen) - spans.total_s(scored):
         notes.append(f"{excluded_s:.1f} s are marked as excluded, and are not scored.")
     for side, (annotation, _) in sides.items():
@@ -79,7 +93,28 @@ def compare(reference: Annotation, other: Annotation, scoring: Scoring | None = 
             notes.append(
                 f"{unassigned_s:.1f} s of the {side} have no speaker, and count as silence."
             )
-    return Comparison(agreement, scoring, scored, " ".join(partial), tuple(notes))
+    return Comparison(agreement, scoring, scored, " ".join(partial), tuple(notes), None, coding)
+
+
+def _about_coding(
+    reference: Annotation, other: Annotation, scored: Spans, tolerance_s: float
+) -> tuple[CoderAgreement, list[str]]:
+    """Compare the groups of codes that both sides have, and the ratings. Say what is left out."""
+    sides, notes = {}, []
+    for side, annotation in (("reference", reference), ("other", other)):
+        names = leading_coders(coders(annotation))
+        if len(names) > 1:
+            notes.append(
+                f"The {side} side holds the codes of {len(names)} coders, so codes are not "
+                "compared. Give one coder's file on each side."
+            )
+        sides[side] = coding_of(annotation, names[0] if names else None)
+    if notes:
+        return CoderAgreement(), notes
+    ours, theirs = (tiers_of([each]) for each in sides.values())
+    if ours and theirs and (alone := sorted({*ours} ^ {*theirs})):
+        notes.append(f"Codes that only one side has are not compared: {', '.join(alone)}.")
+    return agree(sides, scored, [tier for tier in ours if tier in theirs], tolerance_s), notes
 
 
 def describe(time: Spans) -> str:

@@ -1,8 +1,9 @@
 """A comparison as nested values for JSON and CSV, and as tables of text for people."""
 
 from collections.abc import Mapping
-from typing import Any
 
+from annotator.agreement import coder_report
+from annotator.agreement.coder_report import UNDEFINED, Figures, TextTable, number, percent
 from annotator.agreement.comparison import Comparison
 from annotator.agreement.metrics import Errors, PrecisionRecall, SpeakerMatch, ratio
 
@@ -18,20 +19,20 @@ VOICE_MEASURES = {
 }
 """Columns of the speakers table, with their titles and the decimals worth showing."""
 
-type Figures = dict[str, Any]
-
 
 def figures(comparison: Comparison) -> Figures:
     """Return every figure. Rates are fractions, and None where they are undefined."""
     agreement, collar_s = comparison.agreement, comparison.scoring.collar_s
+    unknown = {} if comparison.has_speech else dict.fromkeys(_ERRORS)
     return {
-        **_errors(agreement.collared if collar_s else agreement.errors, collar_s),
-        "without_collar": _errors(agreement.errors, 0.0),
-        "with_collar": _errors(agreement.collared, agreement.collar_s),
+        **_errors(agreement.collared if collar_s else agreement.errors, collar_s) | unknown,
+        "without_collar": _errors(agreement.errors, 0.0) | unknown,
+        "with_collar": _errors(agreement.collared, agreement.collar_s) | unknown,
         "kappa": agreement.kappa.value,
         "overlap": _detection(agreement.overlap),
         "boundaries": agreement.boundaries.summary(),
         "speakers": [_speaker(speaker, comparison) for speaker in agreement.speakers],
+        **coder_report.figures(comparison.coding),
         "scored_s": agreement.kappa.total_s,
         "scored_ranges_s": comparison.scored.tolist(),
         "looks_partial": bool(comparison.partial),
@@ -89,10 +90,6 @@ def _change(reference: float | None, other: float | None) -> Figures:
     return {"reference": reference, "other": other, "change": change}
 
 
-type TextTable = list[list[str]]
-"""The first row is the header, and each row starts with its title."""
-
-_UNDEFINED = "–"
 _ERRORS = {
     "der": "Error rate",
     "missed": "Missed",
@@ -104,12 +101,33 @@ _ERRORS = {
 def pair_tables(comparison: Comparison) -> list[TextTable]:
     """Return the tables that describe one comparison."""
     found = figures(comparison)
+    coding = coder_report.summary_tables(found) + coder_report.confusion_tables(found)
+    if not comparison.has_speech:
+        return coding
     return [
         _error_table(found),
         _speakers(found),
         _others(found),
         *(_changes(speaker) for speaker in found["speakers"]),
+        *coding,
     ]
+
+
+def sentence(comparison: Comparison) -> str:
+    """Say in plain words how far the two agree."""
+    errors, said = comparison.agreement.errors, []
+    if comparison.has_speech:
+        right = 1 - errors.rate(errors.missed_s + errors.confusion_s)
+        said.append(
+            f"{percent(right, 0)} of the reference's speech has the same speaker in both: "
+            f"{percent(errors.rate(errors.confusion_s), 0)} went to someone else and "
+            f"{percent(errors.rate(errors.missed_s), 0)} was missed, while "
+            f"{percent(errors.rate(errors.false_alarm_s), 0)} was added."
+        )
+    if codes := coder_report.figures(comparison.coding)["codes"]:
+        kappas = (f"{number(group['kappa'])} for {tier}" for tier, group in codes.items())
+        said.append(f"On the codes, kappa is {', '.join(kappas)}.")
+    return " ".join(said)
 
 
 def folder_table(comparisons: Mapping[str, Comparison]) -> TextTable:
@@ -123,10 +141,10 @@ def folder_table(comparisons: Mapping[str, Comparison]) -> TextTable:
         rows.append(
             [
                 name,
-                _number(found["without_collar"]["speech_s"], 0),
+                number(found["without_collar"]["speech_s"], 0),
                 *(percent(found["without_collar"][key]) for key in _ERRORS),
                 percent(found["with_collar"]["der"]),
-                _number(found["kappa"], 3),
+                number(found["kappa"], 3),
                 percent(found["overlap"]["f1"]),
                 _milliseconds(found["boundaries"]["median_s"]),
                 ", ".join(matches),
@@ -158,7 +176,7 @@ def _others(found: Figures) -> TextTable:
     boundaries = found["boundaries"]
     return [
         ["Agreement", ""],
-        ["Cohen's kappa", _number(found["kappa"], 3)],
+        ["Cohen's kappa on who speaks", number(found["kappa"], 3)],
         ["Boundaries within 100 ms", percent(boundaries["within_100_ms_fraction"])],
         ["Boundaries within 500 ms", percent(boundaries["paired_fraction"])],
         ["Their median deviation", _milliseconds(boundaries["median_s"])],
@@ -173,8 +191,8 @@ def _changes(speaker: Figures) -> TextTable:
     rows = [[speaker["reference"] or speaker["other"], "Reference", "Other", "Change"]]
     for name, values in speaker["measures"].items():
         title, decimals = titles[name]
-        both = [_number(values[side], decimals) for side in ("reference", "other")]
-        rows.append([title, *both, _number(values["change"], decimals, "+")])
+        both = [number(values[side], decimals) for side in ("reference", "other")]
+        rows.append([title, *both, number(values["change"], decimals, "+")])
     return rows
 
 
@@ -182,13 +200,5 @@ def _match(speaker: Figures) -> str:
     return " = ".join(speaker[side] or "(nobody)" for side in ("reference", "other"))
 
 
-def percent(fraction: float | None) -> str:
-    return _UNDEFINED if fraction is None else f"{fraction:.1%}"
-
-
-def _number(value: float | None, decimals: int, sign: str = "") -> str:
-    return _UNDEFINED if value is None else f"{value:{sign}z.{decimals}f}"
-
-
 def _milliseconds(time_s: float | None) -> str:
-    return _UNDEFINED if time_s is None else f"{1000 * time_s:z.0f} ms"
+    return UNDEFINED if time_s is None else f"{1000 * time_s:z.0f} ms"

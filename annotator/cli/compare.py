@@ -6,7 +6,8 @@ import sys
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from annotator.agreement import report
+from annotator.agreement import coder_report, report
+from annotator.agreement.coders import USUAL_TOLERANCE_S
 from annotator.agreement.comparison import Comparison, Scoring, describe
 from annotator.agreement.report import figures
 from annotator.cli.layout_options import add_layout, chosen_layout
@@ -38,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="the time ignored on each side of the reference's boundaries (default: 0)",
     )
+    add_tolerance(parser)
     add("--json", action="store_true", help="print the figures as JSON")
     add("--out", type=Path, metavar="FILE.csv", help="also write the figures as a table")
     add("--annotated-only", action="store_true", help="score only the part that was annotated")
@@ -82,9 +84,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_layout(parser, "other")
 
 
+def add_tolerance(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        default=USUAL_TOLERANCE_S,
+        metavar="SECONDS",
+        help="how far apart two coders' episodes may start, and be the same one (default: 2)",
+    )
+
+
 def run(args: argparse.Namespace) -> None:
     scoring = Scoring(
         collar_s=args.collar,
+        tolerance_s=args.tolerance,
         annotated_only=args.annotated_only,
         ranges=tuple(map(read_range, args.range)),
     )
@@ -115,9 +128,10 @@ def _pair(args: argparse.Namespace, scoring: Scoring, reading: Reading) -> None:
     if args.json:
         print(json.dumps(figures(comparison), indent=2))
     else:
-        _show(
+        show(
+            report.sentence(comparison),
             f"Scored: {describe(comparison.scored)}",
-            *map(_aligned, report.pair_tables(comparison)),
+            *map(aligned, report.pair_tables(comparison)),
         )
     warn(_warnings(comparison))
 
@@ -142,7 +156,8 @@ def _folders(args: argparse.Namespace, scoring: Scoring, reading: Reading) -> No
         listed = {"pairs": pairs, "failed": found.failed, "unpaired": found.unpaired}
         print(json.dumps(figures(found.pooled) | listed, indent=2, default=str))
     else:
-        _show(_aligned(report.folder_table(found.rows), text_columns=(0, -1)))
+        coding = coder_report.summary_tables(figures(found.pooled))
+        show(aligned(report.folder_table(found.rows), (0, -1)), *map(aligned, coding))
     warn(f"{name}: {each}" for name, pair in found.pairs.items() for each in _warnings(pair))
     if args.reference.is_dir() and args.other.is_dir():
         warn(f"{path} has no counterpart." for path in found.unpaired)
@@ -160,7 +175,7 @@ def _warnings(comparison: Comparison) -> list[str]:
     return [partial] * bool(comparison.partial) + list(comparison.notes)
 
 
-def _aligned(table: report.TextTable, text_columns: tuple[int, ...] = (0,)) -> str:
+def aligned(table: coder_report.TextTable, text_columns: tuple[int, ...] = (0,)) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     left = {column % len(widths) for column in text_columns}
     return "\n".join(
@@ -172,7 +187,7 @@ def _aligned(table: report.TextTable, text_columns: tuple[int, ...] = (0,)) -> s
     )
 
 
-def _show(*blocks: str) -> None:
+def show(*blocks: str) -> None:
     """Print with `?` for what cannot be encoded, as in a redirected output on Windows."""
     encoding = sys.stdout.encoding or "utf-8"
     print("\n\n".join(blocks).encode(encoding, "replace").decode(encoding))

@@ -8,11 +8,17 @@ from pathlib import Path
 from annotator.errors import AnnotatorError
 from annotator.formats.spreadsheet import cell_key, read_rows
 from annotator.formats.table_files import unguarded, write_csv
-from annotator.model.codebook import USUAL_WINDOW_S, Anchor, Code, Codebook, Scale
+from annotator.model.codebook import (
+    MOST_VALUES,
+    SHORTEST_WINDOW_S,
+    USUAL_WINDOW_S,
+    Anchor,
+    Code,
+    Codebook,
+    Scale,
+)
 
 MAX_CODES = 1000
-MOST_VALUES = 101
-SHORTEST_WINDOW_S = 5.0
 COLUMNS = (
     *("name", "tier", "colour", "key", "description"),
     *("lowest", "highest", "window_min", "formerly"),

@@ -12,7 +12,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, is_dataclass, replace
+from dataclasses import astuple, dataclass, field, is_dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self, get_args, get_type_hints
@@ -32,6 +32,7 @@ from annotator.model.annotation import (
     Tier,
     is_default_name,
 )
+from annotator.model.codebook import MOST_VALUES, SHORTEST_WINDOW_S
 from annotator.model.session import RecordingFile, Session
 
 SESSION_SUFFIX = ".session.json"
@@ -128,7 +129,12 @@ def encode_session(
 ) -> bytes:
     """Return the content of a session file that will lie at `path`."""
     session, folder = stored.session, path.parent.resolve()
-    files = tuple(vars(file) | {"path": relative_path(file.path, folder)} for file in session.files)
+
+    def placed(file: RecordingFile) -> dict[str, Any]:
+        return vars(file) | {"path": relative_path(file.path, folder)}
+
+    files = tuple(map(placed, session.files))
+    cameras = tuple(vars(camera) | {"file": placed(camera.file)} for camera in session.cameras)
     exports = stored.exports and vars(stored.exports) | {
         "ancestry": _pairs(stored.exports.ancestry)
     }
@@ -139,11 +145,15 @@ def encode_session(
         "ancestry": _pairs(stored.ancestry),
         "exports": exports,
         "checksum": "0" * 8,
-        **dict.fromkeys(("channels", "settings", "codebook")),  # The short parts come first.
+        **dict.fromkeys(
+            ("cameras", "channels", "settings", "codebook", "scales")
+        ),  # The short parts come first.
     }
     try:
         _check_session(session)
-        content = (encoder or SessionEncoder()).encode(document | vars(session) | {"files": files})
+        content = (encoder or SessionEncoder()).encode(
+            document | vars(session) | {"files": files, "cameras": cameras}
+        )
     except ValueError as error:
         raise AnnotatorError(f"The session cannot be saved: {error}.") from error
     head, _, work = _CHECKSUM.split(content, maxsplit=1)
@@ -154,7 +164,9 @@ def decode_session(content: bytes, path: Path) -> StoredSession:
     """Return what the content of the session file at `path` holds, in today's format."""
     stored = _decoded(content, path)
     session = stored.session
-    return replace(stored, session=replace(session, files=_anchored(session.files, path)))
+    cameras = tuple(replace(c, file=_anchored((c.file,), path)[0]) for c in session.cameras)
+    files = _anchored(session.files, path)
+    return replace(stored, session=replace(session, files=files, cameras=cameras))
 
 
 @lru_cache(maxsize=1)  # Finding the work reads a file, and then whoever opens it does.
@@ -335,6 +347,13 @@ def _check_session(session: Session) -> None:
     for code in session.codebook:
         if not re.fullmatch(r"(#[0-9a-fA-F]{6})?", code.colour):
             raise ValueError(f"the colour of the code “{code.name}” is not like #rrggbb")
+    for scale in session.scales:
+        if not 2 <= len(scale.values) <= MOST_VALUES or (scale.window_s or 60) < SHORTEST_WINDOW_S:
+            raise ValueError(f"the scale “{scale.name}” cannot be rated")
+    for camera in session.cameras:
+        pieces = np.array([astuple(piece) for piece in camera.clock]).reshape(-1, 4)
+        if not (len(pieces) and np.isfinite(pieces).all() and np.abs(pieces[:, 3]).max() <= 0.01):
+            raise ValueError("a camera has no usable clock")
     for annotation in session.annotations:
         if not -np.inf < annotation.start_s <= annotation.end_s < np.inf:
             raise ValueError("the annotation does not end after it starts")
@@ -347,6 +366,7 @@ def _check_session(session: Session) -> None:
 def _check_tier(tier: Tier) -> None:
     _check_order(tier.spans, f"the segments of “{tier.name}”")
     _check_order(spans.as_spans(tier.rejected), f"the rejected ranges of “{tier.name}”")
+    _check_order(spans.as_spans(tier.missed), f"the missed ranges of “{tier.name}”")
     if tier.kind is Kind.POINTS and np.any(tier.spans[:, 0] != tier.spans[:, 1]):
         raise ValueError(f"a point of “{tier.name}” has a length")
     if not all(0 <= (segment.confidence or 0) <= 1 for segment in tier.segments):

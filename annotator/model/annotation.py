@@ -136,6 +136,8 @@ class Tier:
     named_by: NamedBy = NamedBy.PERSON
     coder: str = ""
     """Whose codes these are, where that is known."""
+    missed: tuple[Span, ...] = ()
+    """Sorted time in which this speaker may have spoken unmarked. It is only for the review."""
 
     @cached_property
     def spans(self) -> Spans:

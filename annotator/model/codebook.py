@@ -6,6 +6,8 @@ from itertools import pairwise
 
 from annotator.model.spans import Span
 
+MOST_VALUES = 101
+SHORTEST_WINDOW_S = 5.0
 USUAL_WINDOW_S = 300.0
 LEAST_WINDOW_SHARE = 0.2
 """A last window that would be shorter than this share of the others joins the one before it."""

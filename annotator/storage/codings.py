@@ -23,7 +23,7 @@ from annotator.file_names import name_key
 from annotator.formats.session_file import DamagedSession, read_recording_files
 from annotator.model.annotation import Annotation
 from annotator.model.codebook import Codebook
-from annotator.model.coding import coders, coding_of, with_coding, without_coding
+from annotator.model.coding import CONSENSUS, coders, coding_of, with_coding, without_coding
 from annotator.model.edits.codes import renamed
 from annotator.model.exclusion import Redacted, redact
 from annotator.model.session import RecordingFile
@@ -45,13 +45,13 @@ def with_codings(shown: Redacted, work: Work) -> Redacted:
     """Add every coder's work to what leaves the program, under the codebook's present names.
 
     A coder's file replaces what the session file holds under their name, but not codes that the
-    caller brought from elsewhere.
+    caller brought from elsewhere. A consensus counts once it is finished.
     """
     stored = {name for copy in work.latest for name in coders(copy.session.annotation)}
     brought = set(coders(shown)) - stored
     annotation: Annotation = shown
     for name, coding in read_codings(work).items():
-        if name not in brought:
+        if name not in brought and (coding.finished or name != CONSENSUS):
             annotation = with_coding(without_coding(annotation, name), coding)
     if not coders(annotation):
         return shown

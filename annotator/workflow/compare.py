@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from annotator.agreement import coder_report, coders
+from annotator.agreement.coder_report import Figures
 from annotator.agreement.comparison import Comparison, Scoring, SpeakerMeasures, compare
 from annotator.agreement.metrics import pool
-from annotator.agreement.report import VOICE_MEASURES, Figures, figures
+from annotator.agreement.report import VOICE_MEASURES, figures
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats import annotations
 from annotator.formats.annotations import SESSION, AmbiguousLayout, format_of
@@ -17,16 +19,25 @@ from annotator.formats.reading import read_bytes
 from annotator.formats.session_file import read_session
 from annotator.formats.table_files import write_csv
 from annotator.formats.tier_mapping.layout import Layout
+from annotator.formats.tier_mapping.mapping import Role
 from annotator.formats.times import UnknownUnit
 from annotator.model import spans
-from annotator.model.annotation import Annotation, Kind
+from annotator.model.annotation import Annotation, Kind, Tier
+from annotator.model.coding import CONSENSUS, with_coding, without_coding
+from annotator.model.coding import coders as names_in
+from annotator.model.edits.codes import renamed
 from annotator.model.exclusion import redact, with_exclusions
+from annotator.model.session import Session
 from annotator.model.settings import Files
 from annotator.model.spans import Spans
 from annotator.progress import Progress, part, silent
+from annotator.storage.codebooks import codebook_for
+from annotator.storage.codings import read_files
+from annotator.storage.locate import coding_files, locate
+from annotator.storage.paths import is_coding, is_side_file
+from annotator.workflow.agreement import POOLED, excluded_time, rounded
 from annotator.workflow.pairing import files_to_read, pair_up
 
-POOLED = "(pooled)"
 _RECORDING_KEYS = ("with_collar", "kappa", "overlap", "boundaries", "scored_s")
 
 
@@ -53,7 +64,8 @@ class FolderComparison:
     @property
     def pooled(self) -> Comparison:
         found = list(self.pairs.values())
-        return Comparison(pool([each.agreement for each in found]), found[0].scoring)
+        coding = coders.pool([each.coding for each in found])
+        return Comparison(pool([each.agreement for each in found]), found[0].scoring, coding=coding)
 
     @property
     def rows(self) -> dict[str, Comparison]:
@@ -70,9 +82,15 @@ def read_pair(
 
     def read(paths: Sequence[Path], layout: Layout, counterpart: Path) -> Annotation:
         wanted = reading.layout.recording_id or annotations.annotation_stem(counterpart)
+        if is_coding(paths[0]):
+            return _coding(paths[0])
         tiers = annotations.read_tiers(paths, layout.for_recording(wanted), strict=strict)
         excluded = spans.union(tiers.excluded_time(), *map(_excluded_by_its_session, paths))
-        return _excluding(tiers.annotation(need_speakers=True), excluded)
+        has_codes = any(use.role is Role.CODES for use in tiers.uses)
+        annotation = tiers.annotation(need_speakers=not has_codes)
+        if format_of(paths[0]) is SESSION:
+            annotation = _with_codings(annotation, paths[0])
+        return _excluding(annotation, excluded)
 
     ours = read(reference, reading.layout, other[0])
     if reading.automatic:
@@ -142,6 +160,35 @@ def compare_folders(
     return result
 
 
+def _coding(path: Path) -> Annotation:
+    """Read a coder's file, with the ranges that its recording's session excludes."""
+    session = read_session(path)
+    return _excluding(_in_full(session), excluded_time(session.files, path.parent))
+
+
+def _in_full(coding: Session) -> Annotation:
+    """Return a coder's work with a tier for every group, since finding nothing is a finding."""
+    book, annotation = codebook_for(coding), coding.annotation
+    annotation = renamed(annotation, book)
+    if not coders.who_coded({"": annotation}):
+        return annotation
+    unused = [tier for tier in book.tiers if tier not in coders.tiers_of([annotation])]
+    empty = (Tier(tier, Kind.CODES, coder=name) for name in names_in(annotation) for tier in unused)
+    return replace(annotation, tiers=(*annotation.tiers, *empty))
+
+
+def _with_codings(annotation: Annotation, path: Path) -> Annotation:
+    """Give a session the codes that it holds itself, or else those of the coders beside it."""
+    session = read_session(path)
+    annotation = with_coding(without_coding(annotation), session.annotation)
+    if names_in(annotation) or is_side_file(path):
+        return annotation
+    for name, copy in read_files(coding_files(session.files[0], [path])).items():
+        if copy.session.annotation.finished or name != CONSENSUS:
+            annotation = with_coding(annotation, _in_full(copy.session))
+    return annotation
+
+
 def _automatic_result(path: Path) -> Annotation:
     """Return a session's automatic result, with the ranges that were excluded since."""
     session = read_session(path) if format_of(path) is SESSION else None
@@ -190,8 +237,9 @@ def write_figures(comparisons: Mapping[str, Comparison], path: Path) -> None:
             | _flat(each["measures"])
             for each in found["speakers"]
         ]
+        rows += [{"recording": name} | row for row in coder_report.rows(found)]
     header = [key for key in dict.fromkeys(key for row in rows for key in row) if key != "collar_s"]
-    write_csv(path, header, ([_cell(row.get(key)) for key in header] for row in rows))
+    write_csv(path, header, ([rounded(row.get(key)) for key in header] for row in rows))
 
 
 def _flat(nested: Figures) -> Figures:
@@ -201,10 +249,6 @@ def _flat(nested: Figures) -> Figures:
             {f"{key}_{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
         )
     return flat
-
-
-def _cell(value: object) -> object:
-    return round(value, 6) if isinstance(value, float) else value
 
 
 if TYPE_CHECKING:
@@ -250,7 +294,6 @@ def measuring_from(recordings: list[Path], files: Files | None) -> Iterator[Meas
     """Yield a function that measures these files, or a pair's namesake in this folder."""
     from annotator.audio.decode.signatures import AUDIO_SUFFIXES
     from annotator.measures.voice.analyser import Analyser
-    from annotator.storage.locate import locate
     from annotator.workflow.opening import open_checked
 
     folder = recordings[0] if recordings[0].is_dir() else None

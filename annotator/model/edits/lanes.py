@@ -96,6 +96,7 @@ def merge_speakers(annotation: Annotation, lane: int, into_lane: int) -> Annotat
     merged = replace(
         stays, segments=segments, too_short=too_short, rejected=splicing.as_tuples(rejected)
     )
+    merged = replace(merged, missed=splicing.as_tuples(spans.union(stays.missed, goes.missed)))
     return remove(annotation.with_tier(into_lane, merged), lane)
 
 
@@ -141,6 +142,10 @@ def _continued(head: Tier, tail: Tier, from_s: float) -> Tier:
         segments=head_segments + tail_segments,
         rejected=splicing.as_tuples(rejected),
         too_short=too_short,
+        missed=(
+            *(span for span in head.missed if span[1] <= from_s),
+            *(span for span in tail.missed if span[0] >= from_s),
+        ),
         named_by=NamedBy.PERSON,
     )
 

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from annotator.agreement import report
+from annotator.agreement.coder_report import TextTable
 from annotator.agreement.comparison import (
     LONGEST_COLLAR_S,
     USUAL_COLLAR_S,
@@ -24,7 +25,6 @@ from annotator.agreement.comparison import (
     Scoring,
     describe,
 )
-from annotator.agreement.report import TextTable
 from annotator.model.annotation import Annotation
 from annotator.ui import theme
 from annotator.ui.compare import importing
