@@ -16,3 +16,7 @@ else:
             if name == "__all__" or name in api.__all__:
                 return getattr(api, name)
         raise AttributeError(f"module 'annotator' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        """Lets a notebook complete the API's names, and none of the modules behind them."""
+        return [*__getattr__("__all__"), "__version__"]

@@ -14,16 +14,17 @@ from annotator.formats import annotations
 from annotator.formats.annotations import Paths, as_paths, read_annotation
 from annotator.formats.session_file import read_session as _read_session
 from annotator.formats.tier_mapping.layout import Layout
+from annotator.measures.data_frames import DataFrames as Tables
 from annotator.measures.settings import MeasureSettings
-from annotator.measures.tables import Tables
 from annotator.model.annotation import Annotation, Kind, NamedBy, Segment, Tier
-from annotator.model.exclusion import redact, with_exclusions
+from annotator.model.exclusion import Redacted, redact, with_exclusions
 from annotator.model.session import Session
-from annotator.model.settings import Counting, DiarizationSettings, Files, Method
+from annotator.model.settings import Counting, DiarizationSettings, Files, Method, Pipeline
 from annotator.progress import Progress, silent
 from annotator.study.discovery import find_study
-from annotator.study.entries import StudySettings
-from annotator.study.run import run_study
+from annotator.study.entries import Study, StudySettings
+from annotator.study.reading import read_study
+from annotator.study.run import StudyResult, run_study
 from annotator.workflow import convert as conversion
 from annotator.workflow.diarize import automatic_session, diarize_to_folder
 from annotator.workflow.features import measure_files
@@ -39,6 +40,7 @@ from annotator.workflow.opening import (
 from annotator.workflow.separate import separate_to_folder
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
     from praatio.textgrid import Textgrid
 
 __all__ = [
@@ -53,9 +55,12 @@ __all__ = [
     "Layout",
     "MeasureSettings",
     "Method",
+    "Pipeline",
     "Scoring",
     "Segment",
     "Session",
+    "Study",
+    "StudyResult",
     "StudySettings",
     "Tables",
     "Tier",
@@ -64,8 +69,10 @@ __all__ = [
     "diarize",
     "features",
     "find_study",
+    "plot",
     "read_annotation",
     "read_session",
+    "read_study",
     "run_study",
     "separate",
     "to_textgrid",
@@ -125,7 +132,7 @@ def features(
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Tables:
-    """Measure the six tables. With `out`, write them as `annotator features` does."""
+    """Return the tables as data frames. With `out`, write them as `annotator features` does."""
     tables = measure_files(
         as_paths(recording),
         annotation,
@@ -138,7 +145,7 @@ def features(
         progress=progress,
     )
     _warn(tables.warnings)
-    return tables
+    return Tables.of(tables)
 
 
 def separate(
@@ -184,12 +191,29 @@ def convert(
 
 def to_textgrid(annotation: Annotated) -> Textgrid:
     """Return a praatio Textgrid with what an exported file would hold."""
+    return annotations.to_textgrid(_shown(annotation))
+
+
+def plot(source: Tables | Annotated, *, recording: str | None = None) -> Figure:
+    """Draw who speaks when and, from tables, each speaker's pitch and arousal.
+
+    A study's tables need the name of a `recording`.
+    """
+    from annotator.measures import plotting
+
+    if isinstance(source, Tables):
+        return plotting.plot_tables(source, recording)
+    return plotting.plot_annotation(_shown(source))
+
+
+def _shown(annotation: Annotated) -> Redacted:
+    """Return what an export of an annotation would hold."""
     if (session := session_of(annotation)) is None:
         excluded = conversion.excluded_by_sessions(files_of(annotation))
-        return annotations.to_textgrid(redact(with_exclusions(annotation_of(annotation), excluded)))
+        return redact(with_exclusions(annotation_of(annotation), excluded))
     shown, _, notes = for_export(session)
     _warn(notes)
-    return annotations.to_textgrid(shown)
+    return shown
 
 
 def read_session(path: Path | str) -> Session:
@@ -211,4 +235,4 @@ def _with_speakers(settings: DiarizationSettings | None, speakers: Speakers) -> 
 
 def _warn(messages: Iterable[str]) -> None:
     for message in messages:
-        warnings.warn(message, AnnotatorWarning, stacklevel=3)
+        warnings.warn(message, AnnotatorWarning, skip_file_prefixes=(str(Path(__file__).parent),))

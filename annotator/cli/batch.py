@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annotator.cli import options
-from annotator.cli.options import add_measuring, measure_settings
+from annotator.cli.measure_options import add_measuring, measure_settings
 from annotator.cli.reporting import terminal_progress, warn
 from annotator.errors import AnnotatorError
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from annotator.cli import options
 from annotator.cli.layout_options import add_layout, chosen_layout
-from annotator.cli.options import add_measuring, measure_settings
+from annotator.cli.measure_options import add_measuring, measure_settings
 from annotator.cli.reporting import terminal_progress, warn
 
 

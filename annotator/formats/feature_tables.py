@@ -4,16 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from annotator.formats.table_files import csv_appender, workbook_bytes
-from annotator.measures.methods import SESSION_KEYS, Definition, dictionary, methods
-from annotator.measures.tables import TABLE_NAMES, Table, Tables
+from annotator.formats.table_files import csv_header, csv_lines, workbook_bytes
+from annotator.measures.dictionary import Definition, dictionary
+from annotator.measures.methods import SESSION_KEYS, methods
+from annotator.measures.tables import CODED_TABLES, FRAMES, TABLE_NAMES, Table, Tables
 from annotator.measures.voice.analyser import Analyser
 from annotator.safe_write import FileSet, in_set
 
 
 def table_paths(out: Path, stem: str) -> dict[str, Path]:
     """Return the file of each table, and those of the dictionary, settings and methods."""
-    names = *TABLE_NAMES, "dictionary", "settings"
+    names = *TABLE_NAMES, *CODED_TABLES, FRAMES, "dictionary", "settings"
     paths = {name: Path(out, f"{stem}.{name}.csv") for name in names}
     return paths | {"methods": Path(out, f"{stem}.methods.txt")}
 
@@ -37,8 +38,11 @@ def write_tables(
     text = methods(tables)
     with in_set(files) as files:
         files.write_text(paths["methods"], f"{text}\n")
+        for name in paths.keys() - sheets.keys():
+            files.remove(paths[name])
+        in_book = {name: sheets[name] for name in sheets if name != FRAMES}
         calls: list[Callable[[], None]] = [
-            partial(_save_workbook, files.stage(book), sheets | {"methods": {"methods": [text]}}),
+            partial(_save_workbook, files.stage(book), in_book | {"methods": {"methods": [text]}}),
             *(partial(_save_csv, files.stage(paths[name]), sheets[name]) for name in sheets),
         ]
         (analyser or Analyser(workers=0)).call_all(calls)
@@ -68,8 +72,7 @@ def _documentation(
 
 
 def _save_csv(staged: Path, table: Table) -> None:
-    with csv_appender(staged, list(table)) as append:
-        append(zip(*table.values(), strict=True))
+    staged.write_bytes(csv_header([*table]) + csv_lines([*table.values()]))
 
 
 def _save_workbook(staged: Path, sheets: Mapping[str, Table]) -> None:

@@ -1,13 +1,15 @@
 """Writing tables as CSV that R, pandas, SPSS and Excel all read alike, and as workbooks."""
 
-import csv
+import codecs
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
+from types import NoneType
 from typing import Any
+
+import msgspec
 
 from annotator.measures.tables import Table
 from annotator.safe_write import ESCAPE, FileSet, in_set, write_bytes
@@ -17,38 +19,45 @@ _NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 Rows = Iterable[Sequence[Any]]
 
-
+LINE_END = b"\r\n"
 WIDTHS = (10, 90)
 """The least and most characters in the width of a workbook's column."""
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Rows, files: FileSet | None = None) -> None:
     """Replace a CSV file, along with the rest of `files` if that is given."""
-    with in_set(files) as files, csv_appender(files.stage(path), header) as append:
-        append(rows)
+    with in_set(files) as files:
+        files.write_bytes(path, csv_header(header) + csv_lines([*zip(*rows, strict=True)]))
 
 
-@contextmanager
-def csv_appender(staged: Path, header: Sequence[str]) -> Iterator[Callable[[Rows], None]]:
-    """Yield a function that adds rows to a staged file. None becomes an empty cell."""
-    # Excel needs the byte-order mark to take the file as UTF-8.
-    with staged.open("w", encoding="utf-8-sig", errors=ESCAPE, newline="") as file:
-        writer = csv.writer(file)
-
-        def append(rows: Rows) -> None:
-            writer.writerows(
-                [_as_text(cell) if cell and isinstance(cell, str) else cell for cell in row]
-                for row in rows
-            )
-
-        append([header])
-        yield append
+def csv_header(header: Sequence[str]) -> bytes:
+    """Return the start of a file. Excel needs the byte-order mark to take it as UTF-8."""
+    return codecs.BOM_UTF8 + csv_lines([[name] for name in header])
 
 
-@lru_cache(1024)  # A study repeats a few names in millions of rows.
-def _as_text(text: str) -> str:
-    """Guard the text, and put it on one line as SPSS needs."""
-    return guarded(" ".join(text.splitlines()))
+def csv_lines(columns: Sequence[Sequence[Any]]) -> bytes:
+    """Return a line for each row of these columns. None becomes an empty cell.
+
+    A study has billions of numbers, which msgspec writes ten times as fast as `csv` does.
+    """
+    if not (columns and columns[0]):
+        return b""
+    return LINE_END.join([*map(b",".join, zip(*map(_cells, columns), strict=True)), b""])
+
+
+def _cells(column: Sequence[Any]) -> list[bytes]:
+    if {*map(type, column)} <= {int, float, NoneType}:
+        return msgspec.json.encode(column)[1:-1].replace(b"null", b"").split(b",")
+    return [*map(_cell, column)]
+
+
+@lru_cache(1024, typed=True)  # A study repeats a few names in millions of rows.
+def _cell(value: object) -> bytes:
+    """Guard any text, and put it on one line as SPSS needs."""
+    text = "" if value is None else guarded(" ".join(str(value).splitlines()))
+    if "," in text or '"' in text:
+        text = '"' + text.replace('"', '""') + '"'
+    return text.encode(errors=ESCAPE)
 
 
 def guarded(text: str) -> str:

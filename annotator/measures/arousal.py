@@ -1,11 +1,15 @@
-"""Vocal arousal, after Bone, Lee and Narayanan (2014), and the columns that depend on it."""
+"""Vocal arousal, after Bone, Lee and Narayanan (2014), and the columns that depend on it.
+
+Intensity is uncalibrated, so between sessions it would measure the gain of the recorder. It is
+always taken relative to the speaker's median in its own session. What makes one session more
+aroused than another is pitch and spectral balance, which no gain changes.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from annotator.measures.entrainment import MEASURES, dyads
 from annotator.measures.tables import (
     Numbers,
     Table,
@@ -40,7 +44,8 @@ PARTNER_COLUMNS = (
     "articulation_rate_hz",
     "arousal",
 )
-"""The columns that each turn repeats from the turn before, as `previous_*`."""
+"""What a turn repeats from the turn before, as `previous_*`. All but the speaker also come from
+the same speaker's last turn, as `own_previous_*`."""
 
 
 def _inputs(table: Table, prefix: str = "") -> Numbers:
@@ -48,10 +53,16 @@ def _inputs(table: Table, prefix: str = "") -> Numbers:
     return np.column_stack([numbers(table[prefix + name]) for name in INPUTS])
 
 
+def _own_rows(segments: Table, speaker: str) -> tuple[Numbers, Numbers]:
+    """Return a speaker's complete rows, and the row to subtract that takes the gain out."""
+    rows = _inputs(segments)[rows_of(segments, speaker)]
+    rows = rows[~np.isnan(rows).any(axis=1)]
+    return rows, np.array([0, np.median(rows[:, 1]) if len(rows) else np.nan, 0])
+
+
 def baseline_rows(segments: Table, speaker: str) -> Numbers:
     """Return what a session adds to a person's baseline. Concatenate these over sessions."""
-    rows = _inputs(segments)[rows_of(segments, speaker)]
-    return rows[~np.isnan(rows).any(axis=1)]
+    return np.subtract(*_own_rows(segments, speaker))
 
 
 class Baseline:
@@ -87,39 +98,49 @@ def _scores(rows: Numbers, ordered: Numbers) -> Numbers:
 def rescore(tables: Tables, baselines: Mapping[str, Baseline]) -> Tables:
     """Return the tables with arousal against these baselines, or else the session's own.
 
-    This also fills the columns that repeat arousal, and the dyads. No audio is needed.
+    This also fills the columns that repeat an earlier turn. No audio is needed.
     """
     segments, turns, bins, speakers = (
         dict(tables[name]) for name in ("segments", "turns", "bins", "speakers")
     )
     names = speakers["speaker"]
-    used = {name: baselines.get(name) or Baseline(baseline_rows(segments, name)) for name in names}
+    own = {name: _own_rows(segments, name) for name in names}
+    used = {name: baselines.get(name) or Baseline(np.subtract(*own[name])) for name in names}
 
-    for table in segments, turns:
-        measures, scores = _inputs(table), np.full(len(table["speaker"]), np.nan)
+    def scored(table: Table, prefix: str = "") -> list[float | None]:
+        measures, scores = _inputs(table, prefix), np.full(len(table["speaker"]), np.nan)
         for name in names:
-            own = rows_of(table, name)
-            scores[own] = used[name].arousal(measures[own])
-        table["arousal"] = cells(scores)
+            rows = rows_of(table, name)
+            scores[rows] = used[name].arousal(measures[rows] - own[name][1])
+        return cells(scores)
+
+    segments["arousal"], turns["arousal"] = scored(segments), scored(turns)
     for name, prefix in zip(names, prefixes(names), strict=True):
-        bins[f"{prefix}arousal"] = cells(used[name].arousal(_inputs(bins, prefix)))
+        bins[f"{prefix}arousal"] = cells(used[name].arousal(_inputs(bins, prefix) - own[name][1]))
     by_speaker = np.array([names.index(name) for name in segments["speaker"]])
     speakers["arousal"] = cells(means(numbers(segments["arousal"]), by_speaker, len(names)))
     speakers["arousal_baseline"] = ["study" if name in baselines else "session" for name in names]
-
-    turns |= _partner_columns(turns)
-    earlier = tables.tables.get("dyads", {})  # Only their arousal can change.
-    pairs = earlier | dyads(segments, turns, names, ["arousal"] if earlier else [*MEASURES])
-    pairs = {"recording": speakers["recording"][:1] * len(pairs["speaker_a"])} | pairs
-    scored = {"segments": segments, "turns": turns, "bins": bins, "speakers": speakers}
-    return replace(tables, tables=tables.tables | scored | {"dyads": pairs})
+    turns |= _earlier_turns(turns)
+    found = {"segments": segments, "turns": turns, "bins": bins, "speakers": speakers}
+    return replace(tables, tables=tables.tables | found)
 
 
-def _partner_columns(turns: Table) -> Table:
+def _earlier_turns(turns: Table) -> Table:
+    """Return the columns of the turn before and of the speaker's own last. No gap is crossed."""
+    before: list[int | None] = []
+    own: list[int | None] = []
+    latest: dict[str, int] = {}
+    for at, (name, latency_s) in enumerate(zip(turns["speaker"], turns["latency_s"], strict=True)):
+        if latency_s is None:
+            latest = {}
+        before.append(at - 1 if latest else None)
+        own.append(latest.get(name))
+        latest[name] = at
     return {
-        f"previous_{name}": [
-            None if latency_s is None else turns[name][index - 1]
-            for index, latency_s in enumerate(turns["latency_s"])
-        ]
-        for name in PARTNER_COLUMNS
+        prefix + name: [None if at is None else turns[name][at] for at in rows]
+        for prefix, rows, names in (
+            ("previous_", before, PARTNER_COLUMNS),
+            ("own_previous_", own, PARTNER_COLUMNS[1:]),
+        )
+        for name in names
     }

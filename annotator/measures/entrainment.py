@@ -1,112 +1,251 @@
-"""Proximity, synchrony and convergence over turn exchanges, after Levitan and Hirschberg (2011)."""
+"""How two voices move together, from one exchange to the next and over minutes.
 
+Exchanges follow Levitan and Hirschberg (2011), whole turns Schoenherr et al. (2021), minutes Imel
+et al. (2014), and lagged synchrony rMEA. `synchrony.py` has the statistics themselves.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
-from annotator.measures.tables import Numbers, Table, as_table, numbers, ratio, rows_of
-from annotator.model.spans import Flags
+from annotator.measures import synchrony
+from annotator.measures.synchrony import Estimate
+from annotator.measures.tables import (
+    Numbers,
+    Table,
+    Tables,
+    as_table,
+    means,
+    numbers,
+    prefixes,
+    ratio,
+    rows_of,
+    totals,
+)
+from annotator.model.spans import Flags, Indices
 
 MEASURES = {
     "f0": "f0_median_hz",
-    "f0_sd": "f0_sd_st",
     "intensity": "intensity_mean_db",
+    "arousal": "arousal",
+    "f0_sd": "f0_sd_st",
     "hf500": "hf500",
     "hnr": "hnr_db",
     "jitter": "jitter_local",
     "shimmer": "shimmer_local",
     "cpps": "cpps_db",
     "syllable_rate": "syllable_rate_hz",
-    "arousal": "arousal",
 }
-"""The first part of the dyads' column names, and the column of the segments behind it."""
-
+"""Each measure's name, and the column of the segments and turns behind it."""
+IN_BINS = {"f0": "f0_median_hz", "intensity": "intensity_median_db", "arousal": "arousal"}
+"""The first measures, which the bins have too. The dyads give these by direction as well."""
 STATISTICS = ("synchrony", "convergence", "proximity")
-SHUFFLES = 1000
-FEWEST_EXCHANGES = 5
+"""Those that the dyads repeat."""
+KEY_COLUMNS = ("speaker_a", "speaker_b", "measure", "statistic", "follower")
+MINUTE_S = 60.0
+LAGGED_STEP_S = 1.0
+"""Shorter bins are averaged to about this before they are correlated."""
+
+type Key = tuple[str, str | None]
+"""A statistic, and the speaker who follows in it, or None for both."""
 
 
-def dyads(segments: Table, turns: Table, names: list[str], measures: list[str]) -> Table:
-    """Return a row for each pair of speakers, with columns for these keys of `MEASURES`."""
+@dataclass(frozen=True)
+class Pair:
+    """Two speakers' series, each shaped (2 people, measures, steps)."""
+
+    names: tuple[str, str]
+    exchanges: tuple[Numbers, ...]
+    """The segments around each change of speaker: where the first answers, and the second."""
+    turns: tuple[Numbers, ...]
+    """The same for whole turns."""
+    times_s: Numbers
+    """When each of those exchanges happens, the first speaker's answers before the second's."""
+    minutes: Numbers
+    steps: Numbers
+    usable: Flags
+    """Which of the `steps` hold no excluded time."""
+    window: int
+    lag: int
+
+    def estimates(self, *, tested: bool = True) -> dict[Key, Estimate]:
+        """Return every statistic. Their tests against chance take most of the time."""
+        estimates: dict[Key, Estimate] = {}
+        followers = None, *self.names
+        for name, runs in ("synchrony", self.exchanges), ("turn_synchrony", self.turns):
+            for follower, chosen in zip(followers, (runs, runs[:1], runs[1:]), strict=True):
+                estimates[name, follower] = synchrony.synchrony(chosen, tested=tested)
+        estimates["proximity", None] = synchrony.proximity(self.exchanges, tested=tested)
+        estimates["convergence", None] = synchrony.convergence(
+            self.exchanges, self.times_s, tested=tested
+        )
+        estimates["minute_synchrony", None] = synchrony.synchrony([self.minutes], tested=tested)
+        lagged = synchrony.lagged(self.steps, self.usable, self.window, self.lag, tested=tested)
+        for follower, estimate in zip(followers, lagged, strict=True):
+            estimates["lagged_synchrony", follower] = estimate
+        return estimates
+
+    def with_stranger(self, other: Self, side: int) -> Self:
+        """Return the pair with one person's values taken from another session.
+
+        The stranger speaks when that person did, for as long as their own session lasts.
+        """
+
+        def crossed(own: Numbers, theirs: Numbers, *, spoken_only: bool = False) -> Numbers:
+            at, values = np.arange(own.shape[-1]), theirs[side]
+            if spoken_only:
+                at, values = at[~np.isnan(own[side, 0])], values[:, ~np.isnan(values[0])]
+            run, count = own.copy(), min(len(at), values.shape[1])
+            run[side] = np.nan
+            run[side][:, at[:count]] = values[:, :count]
+            return run
+
+        return replace(
+            self,
+            exchanges=tuple(map(crossed, self.exchanges, other.exchanges, strict=True)),
+            turns=tuple(map(crossed, self.turns, other.turns, strict=True)),
+            minutes=crossed(self.minutes, other.minutes),
+            steps=crossed(self.steps, other.steps, spoken_only=True),
+        )
+
+
+def pairs_of(tables: Tables) -> list[Pair]:
+    """Return every pair's series. Names are in alphabetical order, whoever has which channel."""
+    segments, turns, bins = tables["segments"], tables["turns"], tables["bins"]
+    names = tables["speakers"]["speaker"]
+    by_segment, by_turn = (_columns(table, [*MEASURES.values()]) for table in (segments, turns))
     answers = np.flatnonzero(~np.isnan(numbers(turns["latency_s"])))
-    leading = np.array(turns["last_segment"], int)[answers - 1] - 1
-    following = np.array(turns["first_segment"], int)[answers] - 1
-    times_s = numbers(turns["start_s"])[answers]
-    values = {name: numbers(segments[column]) for name, column in MEASURES.items()}
-    values["f0"] = np.log(values["f0"])
+    first, last = (np.array(turns[f"{end}_segment"], int) - 1 for end in ("first", "last"))
+    start_s, holds = numbers(turns["start_s"]), {name: rows_of(turns, name) for name in names}
+    minutes = {name: _by_minute(segments, by_segment, name, bins) for name in names}
 
-    pairs = list(combinations(names, 2))
-    rows = []
-    for a, b in pairs:
-        is_a, is_b = rows_of(segments, a), rows_of(segments, b)
-        b_follows = is_a[leading] & is_b[following]
-        theirs = b_follows | (is_b[leading] & is_a[following])
-        row: dict[str, float] = {"exchanges": int(theirs.sum())}
-        for name in measures:
-            column = values[name]
-            use = theirs & ~np.isnan(column[leading] + column[following])
-            found = entrainment(
-                column[leading[use]], column[following[use]], b_follows[use], times_s[use]
+    used = tables.provenance
+    group = max(round(LAGGED_STEP_S / used["bin_s"]), 1)
+    step = np.arange(len(bins["bin"])) // group
+    usable = totals(numbers(bins["excluded_fraction"]), step, step[-1] + 1) == 0
+    window, lag = (round(used[key] / (group * used["bin_s"])) for key in ("lag_window_s", "lag_s"))
+    usable &= lag > 0 and window >= synchrony.FEWEST_STEPS
+    steps = {
+        name: [
+            means(values, step, len(usable))
+            for values in _columns(bins, [prefix + column for column in IN_BINS.values()])
+        ]
+        for name, prefix in zip(names, prefixes(names), strict=True)
+    }
+
+    pairs = []
+    for a, b in combinations(sorted(names, key=str.casefold), 2):
+        by_a = answers[holds[a][answers] & holds[b][answers - 1]]
+        by_b = answers[holds[b][answers] & holds[a][answers - 1]]
+        exchanges = (first[by_a], last[by_a - 1]), (last[by_b - 1], first[by_b])
+        pairs.append(
+            Pair(
+                (a, b),
+                tuple(_run(by_segment, *rows) for rows in exchanges),
+                (_run(by_turn, by_a, by_a - 1), _run(by_turn, by_b - 1, by_b)),
+                start_s[np.r_[by_a, by_b]],
+                np.array([minutes[a], minutes[b]]),
+                np.array([steps[a], steps[b]]),
+                usable,
+                max(window, 1),
+                lag,
             )
-            row |= {f"{name}_{key}": value for key, value in found.items()}
-        rows.append(row)
-    keys = entrainment(np.zeros(0), np.zeros(0), np.zeros(0, bool), np.zeros(0))
-    columns = ["exchanges", *(f"{name}_{key}" for name in measures for key in keys)]
-    return as_table(
-        {"speaker_a": [a for a, _ in pairs], "speaker_b": [b for _, b in pairs]}
-        | {column: np.array([row[column] for row in rows]) for column in columns}
+        )
+    return pairs
+
+
+def _columns(table: Table, names: Sequence[str]) -> Numbers:
+    return np.array([table[name] for name in names], float)
+
+
+def _run(values: Numbers, rows_a: Indices, rows_b: Indices) -> Numbers:
+    return np.array([values[:, rows_a], values[:, rows_b]])
+
+
+def _by_minute(segments: Table, values: Numbers, name: str, bins: Table) -> Numbers:
+    """Return the means of a speaker's turns' segments in each minute, weighted by duration."""
+    start_s, duration_s = numbers(segments["start_s"]), numbers(segments["duration_s"])
+    first_s = bins["start_s"][0]
+    count = int((bins["end_s"][-1] - first_s) // MINUTE_S) + 1
+    own = rows_of(segments, name) & ~np.isnan(numbers(segments["turn"]))
+    minute = np.where(own, (start_s + duration_s / 2 - first_s) // MINUTE_S, -1).astype(int)
+    return np.array(
+        [
+            ratio(
+                means(each * duration_s, minute, count), means(0 * each + duration_s, minute, count)
+            )
+            for each in values
+        ]
     )
 
 
-def entrainment(
-    leading: Numbers, following: Numbers, b_follows: Flags, times_s: Numbers
-) -> dict[str, float]:
-    """Return the statistics of one measure, given its value on both sides of each exchange.
+def entrainment_table(pairs: Sequence[Pair]) -> Table:
+    """Return a row for each pair, measure and statistic, with its test against chance."""
+    keys, found = [], []
+    for pair in pairs:
+        estimates = pair.estimates()
+        for at, measure in enumerate(MEASURES):
+            for key, estimate in estimates.items():
+                if at < len(estimate.value):
+                    keys.append((*pair.names, measure, *key))
+                    found.append([np.broadcast_to(each, len(estimate.n))[at] for each in estimate])
+    n, *others = np.reshape(found, (-1, len(Estimate._fields))).T
+    return as_table(
+        {name: [key[at] for key in keys] for at, name in enumerate(KEY_COLUMNS)}
+        | dict(zip(Estimate._fields, (n.astype(int), *others), strict=True))
+    )
 
-    Values become z-scores for each speaker and side first. Otherwise the difference between two
-    people's voices or microphones would pass for a strong negative synchrony.
+
+def with_strangers(table: Table, crossed: Mapping[tuple[str, str], Sequence[Pair]]) -> Table:
+    """Add what each statistic is between people who never met, given such pairs for each pair."""
+    values: dict[tuple[object, ...], Numbers] = {}
+    for names, pairs in crossed.items():
+        estimates = [pair.estimates(tested=False) for pair in pairs]
+        for key in estimates[0] if estimates else ():
+            by_measure = np.transpose([each[key].value for each in estimates])
+            for measure, own in zip(MEASURES, by_measure, strict=False):
+                values[*names, measure, *key] = own[~np.isnan(own)]
+    rows = [values.get(key, np.zeros(0)) for key in _keys(table)]
+    return table | as_table(
+        {
+            "unmet_pairs": np.array([len(row) for row in rows], int),
+            "unmet_mean": np.array([row.mean() if len(row) else np.nan for row in rows]),
+            "unmet_sd": np.array([row.std(ddof=1) if len(row) > 1 else np.nan for row in rows]),
+        }
+    )
+
+
+def dyads_table(tables: Tables, headings: Mapping[str, str]) -> Table:
+    """Return a row for each pair, with the statistics of its exchanges side by side.
+
+    `headings` has what stands for each speaker in a column's name.
     """
-    x, y = _z_scores(leading, b_follows), _z_scores(following, b_follows)
-    known = ~np.isnan(x + y)
-    x, y, b_follows, times_s = x[known], y[known], b_follows[known], times_s[known]
-    found: dict[str, float] = {"n": len(x)}
-    measured = _with_shuffles(x, y, b_follows, times_s) if len(x) >= FEWEST_EXCHANGES else None
-    for index, name in enumerate(STATISTICS):
-        values = np.full(2, np.nan) if measured is None else measured[index]
-        real, shuffled = values[0], values[1:]
-        chance = shuffled.mean()
-        as_far = np.abs(values - chance) >= abs(real - chance) - 1e-12
-        found[name], found[f"{name}_shuffled"] = real, chance
-        found[f"{name}_p"] = np.nan if np.isnan(real + chance) else as_far.mean()
-    for name, use in ("a", ~b_follows), ("b", b_follows):
-        enough = use.sum() >= FEWEST_EXCHANGES
-        found[f"synchrony_{name}_follows"] = _pearson(x[use], y[None, use])[0] if enough else np.nan
-    return found
+    found, turns = tables["entrainment"], tables["turns"]
+    keys = _keys(found)
+    value, p = (dict(zip(keys, found[name], strict=True)) for name in ("value", "p"))
+    pairs = [*dict.fromkeys(key[:2] for key in keys)]
+    changes = [*map(set, zip(turns["speaker"], turns["previous_speaker"], strict=True))]
+    table: Table = {
+        "speaker_a": [a for a, _ in pairs],
+        "speaker_b": [b for _, b in pairs],
+        "exchanges": [changes.count({*pair}) for pair in pairs],
+    }
+    for measure in MEASURES:
+        for name in STATISTICS:
+            for ending, cells in ("", value), ("_p", p):
+                table[f"{measure}_{name}{ending}"] = [
+                    cells[*it, measure, name, None] for it in pairs
+                ]
+    for follower in sorted(headings, key=headings.__getitem__):
+        for measure in IN_BINS:
+            table[f"{measure}_synchrony_{headings[follower]}follows"] = [
+                value.get((*pair, measure, "synchrony", follower)) for pair in pairs
+            ]
+    return table
 
 
-def _z_scores(values: Numbers, b_follows: Flags) -> Numbers:
-    """Standardise each direction of exchange by itself. Without a spread the scores are NaN."""
-    scores = np.full(len(values), np.nan)
-    for use in b_follows, ~b_follows:
-        if use.sum() > 1:
-            scores[use] = ratio(values[use] - values[use].mean(), values[use].std(ddof=1))
-    return scores
-
-
-def _with_shuffles(x: Numbers, y: Numbers, b_follows: Flags, times_s: Numbers) -> Numbers:
-    """Return `STATISTICS` for the real order, and then with each person's answers shuffled.
-
-    The result is shaped (statistics, 1 + shuffles).
-    """
-    answers = np.tile(y, (1 + SHUFFLES, 1))
-    random = np.random.default_rng(0)
-    for use in b_follows, ~b_follows:
-        answers[1:, use] = random.permuted(answers[1:, use], axis=1)
-    proximity = -np.abs(answers - x)
-    return np.array([_pearson(x, answers), _pearson(times_s, proximity), proximity.mean(axis=1)])
-
-
-def _pearson(x: Numbers, rows: Numbers) -> Numbers:
-    """Return the correlation of `x` with each row."""
-    x, rows = x - x.mean(), rows - rows.mean(axis=1, keepdims=True)
-    return ratio(rows @ x, np.linalg.norm(rows, axis=1) * np.linalg.norm(x))
+def _keys(table: Table) -> list[tuple[str | None, ...]]:
+    return [*zip(*(table[name] for name in KEY_COLUMNS), strict=True)]

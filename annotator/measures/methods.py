@@ -1,32 +1,30 @@
-"""What documents a set of tables: the settings on record, the methods and the data dictionary.
-
-The dictionary's definitions are in resources/columns.toml.
-"""
+"""What documents a set of tables: the settings on record, and the methods paragraph."""
 
 import platform
-import tomllib
+import re
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from annotator.audio.recording import Recording
-from annotator.bundled import resource
-from annotator.measures.arousal import PARTNER_COLUMNS
-from annotator.measures.entrainment import MEASURES, SHUFFLES
 from annotator.measures.scope import Scope
 from annotator.measures.settings import MeasureSettings
-from annotator.measures.tables import Tables, prefixes
+from annotator.measures.tables import Tables
 from annotator.measures.voice.frames import AMPLE_S, LEAST_MEASURED_FRACTION, RATE_HZ, STEP_S
 from annotator.model.annotation import Kind
 from annotator.model.exclusion import Redacted
 from annotator.model.session import Session
+from annotator.model.settings import Pipeline
 from annotator.model.spans import clock
 from annotator.version import VERSION
 
 FITTED = "fitted to each speaker"
 SEPARATED = "separated"
+SPEAKERS = "speakers"
+ESTIMATORS = {"max-corr": "Max-Corr", "simplex-corr": "Simplex-Corr", "simplex-evd": "Simplex-EVD"}
+SHARES_SINCE = (0, 5)
+"""The first version whose adaptive pipeline takes each frame's shares from the estimator."""
 SESSION_KEYS = (
     "recording_files",
     "recording_s",
@@ -72,6 +70,10 @@ def provenance(
         "excluded_by_setting": "; ".join(_range(*span) for span in settings.excluded),
         "bin_s": settings.bin_s,
         "longest_backchannel_s": settings.backchannel_s,
+        "backchannel_pause_s": settings.backchannel_pause_s,
+        "interruption_s": settings.interruption_s,
+        "lag_s": settings.lag_s,
+        "lag_window_s": settings.lag_window_s,
         "pitch_range": (
             "{:g} to {:g} Hz".format(*settings.pitch_range_hz)
             if settings.pitch_range_hz
@@ -80,7 +82,6 @@ def provenance(
         "overlaps": SEPARATED if separated else "left out",
         "analysis_rate_hz": RATE_HZ,
         "frame_step_s": STEP_S,
-        "shuffles": SHUFFLES,
         "recording_files": "; ".join(path.name for path in recording.paths),
         "recording_s": round(recording.duration_s, 3),
         "recording_rate_hz": recording.rate_hz,
@@ -99,6 +100,8 @@ def _diarization_used(session: Session | None) -> dict[str, Any]:
     return {
         "diarization_version": session.diarization.version,
         "diarization_method": session.settings.method.value,
+        "diarization_pipeline": session.settings.pipeline.value,
+        "diarization_found": SPEAKERS if session.diarization.annotation.speakers else "speech",
         "shortest_pause_s": session.settings.shortest_pause_s,
         "shortest_segment_s": session.settings.shortest_segment_s,
         "diarization_doubts": " ".join(session.diarization.doubts),
@@ -111,7 +114,8 @@ def _range(start_s: float, end_s: float) -> str:
 
 def methods(tables: Tables) -> str:
     """Return a paragraph to paste into a paper."""
-    return _on_the_annotation(tables.provenance) + _on_the_measures(tables)
+    used = tables.provenance
+    return _on_the_annotation(used) + _on_the_measures(tables) + _on_the_interaction(used)
 
 
 def _on_the_annotation(used: dict[str, Any]) -> str:
@@ -119,10 +123,8 @@ def _on_the_annotation(used: dict[str, Any]) -> str:
     said = ""
     if "diarization_method" in used:
         said = (
-            f"Who spoke when was first detected automatically (annotator "
-            f"{used['diarization_version']}, method {used['diarization_method']}), with silences "
-            f"under {used['shortest_pause_s']:g} s bridged and segments under "
-            f"{used['shortest_segment_s']:g} s removed. "
+            f"{_on_the_diarization(used)}, with silences under {used['shortest_pause_s']:g} s "
+            f"bridged and segments under {used['shortest_segment_s']:g} s removed. "
         )
     if checked := used.get("checked_fraction"):
         among = (
@@ -133,6 +135,27 @@ def _on_the_annotation(used: dict[str, Any]) -> str:
             f"annotated speech{among}. "
         )
     return said
+
+
+def _on_the_diarization(used: dict[str, Any]) -> str:
+    version = used["diarization_version"]
+    if used["diarization_found"] != SPEAKERS:
+        return f"Speech was first detected automatically by a neural network in annotator {version}"
+    estimator = ESTIMATORS[used["diarization_method"]]
+    first, authors = "Who spoke when was first detected", "Laufer-Goldshtein, Talmon, & Gannot"
+    if used["diarization_pipeline"] == Pipeline.PUBLISHED:
+        return (
+            f"{first} by {estimator} as published ({authors}), with nothing learned, as "
+            f"implemented in annotator {version}"
+        )
+    shares = tuple(map(int, re.findall(r"\d+", version))) >= SHARES_SINCE
+    return (
+        f"{first} automatically by the adaptive pipeline of annotator {version}: {estimator} "
+        f"({authors}) proposed where the speakers sit"
+        f"{' and estimated their shares of each frame' * shares}, and two small neural networks, "
+        "trained on simulated sessions, counted the speakers and marked their speech "
+        f"{'from those shares and ' * shares}from spatial models fitted to the recording"
+    )
 
 
 def _on_the_measures(tables: Tables) -> str:
@@ -160,7 +183,9 @@ def _on_the_measures(tables: Tables) -> str:
             "measured"
         )
     across = "study" in tables["speakers"]["arousal_baseline"]
-    baseline = "across their sessions" if across else "in the same session"
+    baseline = "in the same session"
+    if across:
+        baseline = "across their sessions, with intensity centred within each session"
     return (
         f"Vocal features were computed with annotator {used['annotator_version']}, which calls "
         f"Praat {used['praat_version']} (Boersma & Weenink) through Parselmouth "
@@ -176,72 +201,28 @@ def _on_the_measures(tables: Tables) -> str:
         "prominence were also obtained from Praat, and syllable rate from intensity peaks "
         "(de Jong & Wempe, 2009). Vocal arousal combined median f0, median intensity and the "
         "ratio of spectral magnitude above and below 500 Hz, each ranked against the speaker's "
-        f"own segments {baseline} (Bone, Lee, & Narayanan, 2014). Pauses, gaps and overlaps "
-        "followed Heldner and Edlund (2010). Utterances of up to "
-        f"{used['longest_backchannel_s']:g} s that did not take the floor counted as backchannels "
-        f"and did not end a turn. Time series used steps of {used['bin_s']:g} s. Proximity, "
-        "synchrony and convergence (Levitan & Hirschberg, 2011) compared the first segment of "
-        "each turn with the last segment of the partner's preceding turn, standardised within "
-        f"speaker, and were set against {used['shuffles']} random reorderings of the turns."
+        f"own segments {baseline} (Bone, Lee, & Narayanan, 2014). "
     )
 
 
-class Definition(NamedTuple):
-    """A row of the data dictionary."""
-
-    table: str
-    column: str
-    unit: str
-    definition: str
-    source: str
-
-
-type _Meaning = tuple[str, str, str]
-"""A column's unit, definition and source."""
-
-
-def dictionary(tables: Tables) -> list[Definition]:
-    """Define every column of every table."""
-    entries = []
-    for name, table in tables.tables.items():
-        meanings = _section("shared") | _section(name) | _derived(name, tables)
-        entries += [Definition(name, column, *meanings[column]) for column in table]
-    return entries
-
-
-def _derived(table: str, tables: Tables) -> dict[str, _Meaning]:
-    """Define the columns that repeat a measure for a partner or for each speaker."""
-    known = _section("shared") | _section(table)
-    if table == "turns":
-        return {
-            f"previous_{name}": (known[name][0], f"{name} of the turn before.", known[name][2])
-            for name in PARTNER_COLUMNS
-        }
-    if table == "bins":
-        names = tables["speakers"]["speaker"]
-        return {
-            prefix + column: (unit, f"For {name}. {definition}", source)
-            for name, prefix in zip(names, prefixes(names), strict=True)
-            for column, (unit, definition, source) in known.items()
-        }
-    if table == "dyads":
-        return {
-            f"{measure}_{name}": (unit, definition.format(column), source)
-            for measure, column in MEASURES.items()
-            for name, (unit, definition, source) in _section("entrainment").items()
-        }
-    return {}
-
-
-@cache
-def _section(name: str) -> dict[str, _Meaning]:
-    catalogue = _catalogue()
-    return {
-        column: (unit, definition, catalogue["sources"][source])
-        for column, (unit, definition, source) in catalogue[name].items()
-    }
-
-
-@cache
-def _catalogue() -> dict[str, dict[str, Any]]:
-    return tomllib.loads(resource("columns.toml").read_text(encoding="utf-8"))
+def _on_the_interaction(used: dict[str, Any]) -> str:
+    strangers = ""
+    if "most_unmet_pairs" in used:
+        strangers = (
+            f" Each pair was also set against up to {used['most_unmet_pairs']} pairs of people "
+            "from the study who had never met."
+        )
+    return (
+        "Pauses, gaps and overlaps followed Heldner and Edlund (2010). An utterance of up to "
+        f"{used['longest_backchannel_s']:g} s was a backchannel, and did not end a turn, if the "
+        f"other speaker talked through it or paused for at most {used['backchannel_pause_s']:g} s. "
+        f"A turn that began {used['interruption_s']:g} s or more before the last one ended was an "
+        f"interruption. Time series used steps of {used['bin_s']:g} s. Proximity, synchrony and "
+        "convergence (Levitan & Hirschberg, 2011) compared the raw values of the first segment of "
+        "each turn and the last segment of the partner's preceding turn. Synchrony was also "
+        "computed over whole turns and over minutes, and as the mean absolute Fisher's z of "
+        f"cross-correlations in windows of {used['lag_window_s']:g} s at lags of up to "
+        f"{used['lag_s']:g} s, as in rMEA. Synchrony and proximity were tested against circular "
+        "shifts of one speaker's values, after each speaker's slow drift was removed from the "
+        f"series of exchanges, turns and minutes.{strangers}"
+    )

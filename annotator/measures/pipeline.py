@@ -1,15 +1,20 @@
 """Measuring a recording by its annotation, from the checks on the two to the finished tables."""
 
 from contextlib import nullcontext
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
 
 from annotator.audio.recording import Recording
 from annotator.measures.arousal import rescore
+from annotator.measures.entrainment import entrainment_table, pairs_of
 from annotator.measures.fit import require_fitting
 from annotator.measures.methods import VersionsTask, provenance
-from annotator.measures.scope import bin_spans, find_scope
+from annotator.measures.scope import Scope, bin_spans, find_scope
+from annotator.measures.sessions import with_summaries
 from annotator.measures.settings import MeasureSettings
-from annotator.measures.tables import Table, Tables
-from annotator.measures.turns import find_floor
+from annotator.measures.tables import FRAMES, Table, Tables
+from annotator.measures.turns import Floor, find_floor
 from annotator.measures.voice.analyser import Analyser
 from annotator.measures.voice.tracks import VoiceFrames, track_voices
 from annotator.model.exclusion import Redacted, redact
@@ -32,18 +37,17 @@ def measure(
     progress: Progress = silent,
     analyser: Analyser | None = None,
 ) -> Tables:
-    """Return the six tables. An `analyser` that is passed again makes the next call quick.
+    """Return the tables. An `analyser` that is passed again makes the next call quick.
 
     The `session` that the annotation comes from adds its diarization to the settings on record.
     """
     annotation = redact(annotation, settings.excluded)
     scope = find_scope(annotation, recording.duration_s, settings)
-    bins = bin_spans(scope.window, settings.bin_s)
-    floor = find_floor(annotation, scope.analysed, backchannel_s=settings.backchannel_s)
+    bin_spans(scope.window, settings.bin_s)  # Too many bins are refused before any work.
+    floor = find_floor(annotation, scope.analysed, settings)
     with nullcontext(analyser) if analyser else Analyser() as used, used.runner(recording) as run:
         # Loading pandas takes about as long as the workers take to start.
-        from annotator.measures.tabulate import Tabulator
-
+        import_module("annotator.measures.tabulate")
         misfits = require_fitting(
             recording, annotation, session=session, excluded=settings.excluded, run=run
         )
@@ -52,23 +56,55 @@ def measure(
         )
         (versions,) = run([VersionsTask()], silent)
     progress(0.97, "Making the tables")
-    tabulator = Tabulator(annotation, floor, voices)
+    on_record = provenance(
+        recording, annotation, session, settings, scope, versions, separated=voices.separated
+    )
+    tables = _tabulate(recording, annotation, floor, voices, scope, settings, on_record)
+    warnings = [*scope.warnings, *misfits, *_voice_warnings(tables["speakers"], voices)]
+    return replace(tables, warnings=warnings)
+
+
+def measure_timing(
+    recording: Recording, annotation: Redacted, *, settings: MeasureSettings = DEFAULTS
+) -> Tables:
+    """Return the tables with every voice measure empty. This reads no audio, and is quick."""
+    annotation = redact(annotation, settings.excluded)
+    scope = find_scope(annotation, recording.duration_s, settings)
+    floor = find_floor(annotation, scope.analysed, settings)
+    voices = VoiceFrames.unheard(len(annotation.speakers))
+    return _tabulate(recording, annotation, floor, voices, scope, settings, None)
+
+
+def _tabulate(
+    recording: Recording,
+    annotation: Redacted,
+    floor: Floor,
+    voices: VoiceFrames,
+    scope: Scope,
+    settings: MeasureSettings,
+    on_record: dict[str, Any] | None,
+) -> Tables:
+    """Make every table. Without settings `on_record`, no voice was measured."""
+    from annotator.measures.tabulate import Tabulator
+
+    tabulator, heard = Tabulator(annotation, floor, voices, settings), on_record is not None
     found = {
         "segments": tabulator.segments(),
         "turns": tabulator.turns(),
         "silences": tabulator.silences(),
-        "bins": tabulator.bins(bins, scope.analysed),
-        "speakers": tabulator.speakers(total_s(scope.analysed), recording.channels),
+        "bins": tabulator.bins(bin_spans(scope.window, settings.bin_s), scope.analysed),
+        "speakers": tabulator.speakers(total_s(scope.analysed), recording.channels * heard),
     }
+    tables = rescore(Tables(found, on_record or {}, scope.warnings, heard), {})
+    tables.tables["entrainment"] = entrainment_table(pairs_of(tables) if heard else [])
+    found = with_summaries(tables).tables
+    if settings.frames:
+        found[FRAMES] = tabulator.frames()
     named = {
         name: {"recording": [recording.stem] * len(next(iter(table.values())))} | table
         for name, table in found.items()
     }
-    on_record = provenance(
-        recording, annotation, session, settings, scope, versions, separated=voices.separated
-    )
-    warnings = [*scope.warnings, *misfits, *_voice_warnings(found["speakers"], voices)]
-    return rescore(Tables(named, on_record, warnings), {})
+    return replace(tables, tables=named)
 
 
 def _voice_warnings(speakers: Table, voices: VoiceFrames) -> list[str]:

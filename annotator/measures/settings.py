@@ -7,7 +7,14 @@ from annotator.errors import AnnotatorError
 
 SHORTEST_BIN_S = 0.04
 LONGEST_BIN_S = 3600.0
-LONGEST_BACKCHANNEL_S = 10.0
+LONGEST_THRESHOLD_S = 10.0
+THRESHOLDS = {
+    "backchannel_s": "longest backchannel",
+    "backchannel_pause_s": "longest pause around a backchannel",
+    "interruption_s": "shortest overlap of an interruption",
+}
+LONGEST_LAG_S = 30.0
+LAG_WINDOW_LIMITS_S = (10.0, 600.0)
 PITCH_LIMITS_HZ = (40.0, 1200.0)
 
 
@@ -23,10 +30,19 @@ class MeasureSettings:
     bin_s: float = 1.0
     backchannel_s: float = 1.0
     """The longest segment that can be a backchannel."""
+    backchannel_pause_s: float = 1.0
+    """Without words to go by, the longest that the floor's holder pauses around a backchannel."""
+    interruption_s: float = 0.5
+    """The least overlap with the turn before that makes a turn an interruption."""
+    lag_s: float = 5.0
+    """The longest lag of lagged synchrony, to either side."""
+    lag_window_s: float = 60.0
     pitch_range_hz: tuple[float, float] | None = None
     """One floor and ceiling for everyone, or None to fit them to each speaker."""
     separate_overlaps: bool = True
     """Measure overlaps in each person's separated voice, rather than leave them out."""
+    frames: bool = False
+    """Also make the table with a row for every 10 ms of speech."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.start_s < (math.inf if self.end_s is None else self.end_s):
@@ -37,9 +53,18 @@ class MeasureSettings:
             raise AnnotatorError(
                 f"The bin step must be from {SHORTEST_BIN_S:g} to {LONGEST_BIN_S:g} seconds."
             )
-        if not 0 <= self.backchannel_s <= LONGEST_BACKCHANNEL_S:
+        for name, meaning in THRESHOLDS.items():
+            if not 0 <= getattr(self, name) <= LONGEST_THRESHOLD_S:
+                raise AnnotatorError(
+                    f"The {meaning} must be from 0 to {LONGEST_THRESHOLD_S:g} seconds."
+                )
+        if not 1 <= self.lag_s <= LONGEST_LAG_S:
+            raise AnnotatorError(f"The longest lag must be from 1 to {LONGEST_LAG_S:g} seconds.")
+        if not LAG_WINDOW_LIMITS_S[0] <= self.lag_window_s <= LAG_WINDOW_LIMITS_S[1]:
             raise AnnotatorError(
-                f"The longest backchannel must be from 0 to {LONGEST_BACKCHANNEL_S:g} seconds."
+                "The window of lagged synchrony must be from {:g} to {:g} seconds.".format(
+                    *LAG_WINDOW_LIMITS_S
+                )
             )
         low, high = PITCH_LIMITS_HZ
         if (

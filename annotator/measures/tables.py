@@ -1,4 +1,4 @@
-"""The six tables as plain values, which pandas and JSON take as they are.
+"""The tables as plain values, which pandas and JSON take as they are.
 
 This module is loaded when the window starts and in the voice workers, so it must not need pandas.
 """
@@ -19,7 +19,21 @@ type Table = dict[str, list[Any]]
 type Numbers = NDArray[np.float64]
 """A column while it is being computed, with NaN for what could not be measured."""
 
-TABLE_NAMES = ("segments", "turns", "silences", "bins", "speakers", "dyads")
+TABLE_NAMES = (
+    "segments",
+    "turns",
+    "silences",
+    "bins",
+    "speakers",
+    "dyads",
+    "entrainment",
+    "sessions",
+)
+"""The tables that every recording has."""
+CODED_TABLES = ("episodes", "ratings")
+"""Those that it has only where people coded or rated it."""
+FRAMES = "frames"
+"""The table that is made on request. It is too long for a workbook, or to be stacked."""
 DECIMALS = 6
 LONGEST_PREFIX_BYTES = 36
 """SPSS takes names of up to 64 bytes."""
@@ -33,6 +47,8 @@ class Tables(Mapping[str, Table]):
     provenance: dict[str, Any]
     """The versions and settings used."""
     warnings: list[str]
+    has_voices: bool = True
+    """False while only the timing is known, and every voice measure is empty."""
 
     def __getitem__(self, name: str) -> Table:
         return self.tables[name]

@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annotator.measures.sessions import LONG_SILENCE_S
+from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import Numbers, Table, as_table, means, prefixes, ratio, totals
 from annotator.measures.turns import Floor, find_silences, others_speech
-from annotator.measures.voice.summary import Summariser, by_row
+from annotator.measures.voice.summary import Summariser, audible, by_row, hf500
 from annotator.measures.voice.tracks import VoiceFrames
 from annotator.model.annotation import Kind, Tier
+from annotator.model.coding import coders, leading_coders
 from annotator.model.exclusion import Redacted
 from annotator.model.spans import Indices, Spans, covered_s, union
 
-LONG_SILENCE_S = 3.0
 LABEL_COLUMNS = {
     "codes": (Kind.CODES,),
     "notes": (Kind.NOTES,),
@@ -28,13 +30,16 @@ LABEL_COLUMNS = {
 class Tabulator:
     """Makes each table. Arousal is left empty, for `rescore` to fill from a baseline."""
 
-    def __init__(self, annotation: Redacted, floor: Floor, voices: VoiceFrames) -> None:
+    def __init__(
+        self, annotation: Redacted, floor: Floor, voices: VoiceFrames, settings: MeasureSettings
+    ) -> None:
         self._annotation, self._floor, self._voices = annotation, floor, voices
-        self._summariser = Summariser(voices)
+        self._summariser = Summariser(voices.frames, voices.duration_s)
         self._silences = find_silences(floor)
         self._duration_s = _durations_s(floor.spans)
         self._checked = np.array([segment.checked for segment in floor.sources], bool)
-        self._interrupts = floor.latency_s.round(6) < 0
+        self._interrupts = (overlap_s := -floor.latency_s.round(6)) > 0
+        self._interrupts &= overlap_s >= settings.interruption_s
 
     def segments(self) -> Table:
         floor, count = self._floor, len(self._floor.spans)
@@ -160,12 +165,42 @@ class Tabulator:
                 **self._voice(floor.speaker, count),
                 "arousal_baseline": [None] * count,
                 "checked_fraction": ratio(checked_s, talk_s),
-                "channel": [channels[profile.row] + 1 for profile in profiles],
+                "channel": [channels[p.row] + 1 if channels else None for p in profiles],
                 "snr_db": np.array([profile.snr_db for profile in profiles]),
-                "pitch_floor_hz": [profile.pitch_range_hz[0] for profile in profiles],
-                "pitch_ceiling_hz": [profile.pitch_range_hz[1] for profile in profiles],
+                "pitch_floor_hz": np.array([profile.pitch_range_hz[0] for profile in profiles]),
+                "pitch_ceiling_hz": np.array([profile.pitch_range_hz[1] for profile in profiles]),
             }
         )
+
+    def frames(self) -> Table:
+        """Return a row for each frame that was measured, in order of time."""
+        order = np.argsort(self._voices.frames["time_s"], kind="stable")
+        frames, segment = self._voices.frames[order], self._voices.segment[order]
+        voiced = np.where(np.isnan(frames["f0_hz"]), np.nan, 1)
+        return as_table(
+            {
+                "speaker": self._names(self._floor.speaker[segment]),
+                "segment": segment + 1,
+                "time_s": frames["time_s"].round(4),
+                "f0_hz": frames["f0_hz"].astype(float).round(2),
+                "intensity_db": audible(frames["intensity_db"].astype(float)).round(2),
+                "hf500": (voiced * hf500(frames["high"], frames["low"])).round(4),
+                "syllable": frames["nucleus"],
+                "separated": frames["separated"],
+            }
+        )
+
+    def voice_in(self, spans: Spans, speaker: int) -> dict[str, Numbers]:
+        """Return a speaker's talk time and voice measures in each span. Spans may overlap."""
+        voices = self._voices
+        own = np.flatnonzero(self._floor.speaker[voices.segment] == speaker)
+        own = own[np.argsort(voices.frames["time_s"][own], kind="stable")]
+        edges = np.searchsorted(voices.frames["time_s"][own], spans)
+        chosen = np.concatenate([own[:0], *(own[first:stop] for first, stop in edges)])
+        rows = np.repeat(np.arange(len(spans)), np.diff(edges).ravel())
+        speech_s = covered_s(union(self._floor.speech_of(speaker)), spans)
+        found = Summariser(voices.frames[chosen], voices.duration_s[chosen]).full(rows, speech_s)
+        return {"speech_s": speech_s} | {name: found[name].to_numpy() for name in found}
 
     def _voice(self, rows: Indices, count: int) -> dict[str, Any]:
         """Return the voice columns of `count` rows, given each segment's row or -1."""
@@ -191,11 +226,11 @@ class Tabulator:
 
     def _labels(self, rows: Spans) -> dict[str, list[str]]:
         """Return the columns of what people wrote on other tiers during each row."""
-        columns = {}
+        columns, leading = {}, leading_coders(coders(self._annotation))
         for column, kinds in LABEL_COLUMNS.items():
             found: list[dict[str, None]] = [{} for _ in rows]
             for tier in self._annotation.tiers:
-                if tier.kind in kinds:
+                if tier.kind in kinds and (tier.kind is not Kind.CODES or tier.coder in leading):
                     prefix = f"{tier.name}: " if column == "other_tiers" else ""
                     for row, text in _matches(tier, rows):
                         found[row][prefix + text] = None

@@ -9,13 +9,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import Numbers
 from annotator.model.annotation import SPEECH, Annotation, Kind, Segment
 from annotator.model.spans import Flags, Indices, Span, Spans, as_spans, subtract, union
 from annotator.model.text import share_text
 
-BACKCHANNEL_DELAY_S = 1.0
-"""A short utterance after a longer silence than this is an answer, and takes the floor."""
 SHORTEST_SILENCE_S = 1e-6
 """Anything shorter is the rounding of two times that were meant to be equal."""
 
@@ -77,7 +76,7 @@ def unassigned_alone(annotation: Annotation) -> Spans:
     return subtract(annotation.time_of(*SPEECH), annotation.time_of(Kind.SPEAKER))
 
 
-def find_floor(annotation: Annotation, analysed: Spans, *, backchannel_s: float) -> Floor:
+def find_floor(annotation: Annotation, analysed: Spans, settings: MeasureSettings) -> Floor:
     """Cut the speakers' segments to the analysed time, and group them into turns."""
     stretches = subtract(analysed, unassigned_alone(annotation))
     found = []
@@ -99,8 +98,8 @@ def find_floor(annotation: Annotation, analysed: Spans, *, backchannel_s: float)
     speakers = np.array([row[2] for row in found], np.intp)
     within = np.array([row[3] for row in found], np.intp)
     sources = [row[4] for row in found]
-    short = [round(segment.duration_s, 6) <= backchannel_s for segment in sources]
-    turn = _turns(spans, speakers, within, short)
+    short = [round(segment.duration_s, 6) <= settings.backchannel_s for segment in sources]
+    turn = _turns(spans, speakers, within, short, settings.backchannel_pause_s)
     return Floor(sources, spans, speakers, within, np.array(short, bool) & (turn < 0), turn)
 
 
@@ -112,27 +111,29 @@ def _per_cut(segment: Segment, cuts: list[Span]) -> list[Segment]:
     return [replace(segment, text=piece.text) for piece in share_text(segment, pieces, keeper=0)]
 
 
-def _turns(spans: Spans, speakers: Indices, stretches: Indices, short: list[bool]) -> Indices:
-    """Number the turns. Only the last of B's segments takes the floor here:
+def _turns(
+    spans: Spans, speakers: Indices, stretches: Indices, short: list[bool], pause_s: float
+) -> Indices:
+    """Number the turns. Only B's last two segments take the floor here, since A stops for them:
 
-    A  [----------------]   [------]
-    B     [-]  [-----]    [-]         [------]
+    A  [----------------]   [------]           [-----]
+    B     [-]  [-----]   [-]           [-]              [------]
     """
     turns = np.full(len(spans), -1)
     turn, holder, held_until_s = -1, -1, 0.0
-    for index, (start_s, end_s) in enumerate(spans.tolist()):
+    for index, end_s in enumerate(spans[:, 1].tolist()):
         speaker = speakers[index]
         if index == 0 or stretches[index] != stretches[index - 1]:
             turn += 1
         elif speaker != holder:
             after = index + 1
-            someone_else_next = (
+            talk_goes_on = (
                 after < len(spans)
                 and stretches[after] == stretches[index]
                 and speakers[after] != speaker
+                and round(spans[after, 0] - held_until_s, 6) <= pause_s
             )
-            prompt = start_s - held_until_s <= BACKCHANNEL_DELAY_S
-            if end_s <= held_until_s or (short[index] and prompt and someone_else_next):
+            if end_s <= held_until_s or (short[index] and talk_goes_on):
                 continue
             turn += 1
         turns[index], holder, held_until_s = turn, speaker, end_s

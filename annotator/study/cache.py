@@ -1,17 +1,21 @@
 """What a study has finished, and what it was made from, so that a run does only what is left."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+import msgspec
 
 from annotator.audio.source import Issue
 from annotator.errors import AnnotatorError
 from annotator.file_names import FileState
 from annotator.formats.session_file import content_digest, digest, from_json
-from annotator.measures.tables import Tables
+from annotator.measures.methods import SESSION_KEYS
+from annotator.measures.renaming import numbered, with_headings
+from annotator.measures.tables import FRAMES, Tables
 from annotator.safe_write import FileSet, write_text
 from annotator.storage.locate import find_sessions, watched_files
 from annotator.study.entries import Entry, StudySettings, diarization_of, measures_of
@@ -34,6 +38,33 @@ class Stamps:
 
 
 @dataclass(frozen=True)
+class Outline:
+    """What a study needs to know of a recording's tables without reading them."""
+
+    speakers: tuple[str, ...]
+    shape: str
+    """A digest of their columns, whatever the speakers are called."""
+    talk_s: float
+    checked_fraction: float | None
+    excluded: bool
+    settings: dict[str, Any]
+
+    @classmethod
+    def of(cls, tables: Tables) -> Self:
+        names, used = tuple(tables["speakers"]["speaker"]), tables.provenance
+        neutral = with_headings(tables, numbered(len(names)))
+        columns = [(name, [*table]) for name, table in neutral.items() if name != FRAMES]
+        return cls(
+            names,
+            digest(ascii(columns).encode()),
+            sum(tables["speakers"]["talk_time_s"]),
+            used["checked_fraction"],
+            bool(used["excluded"]),
+            {key: value for key, value in used.items() if key not in SESSION_KEYS},
+        )
+
+
+@dataclass(frozen=True)
 class RunRecord:
     """The record, written last, of how the work on a recording ended."""
 
@@ -45,6 +76,7 @@ class RunRecord:
     written: tuple[str, ...] = ()
     before_failing: dict[str, Any] | None = None
     """The stamps of the last run that worked. The migration of session format 1 reads them."""
+    outline: Outline | None = None
 
 
 def failure(cause: str, issues: tuple[Issue, ...] = ()) -> RunRecord:
@@ -58,7 +90,7 @@ def read_run_record(entry: Entry) -> RunRecord | None:
 def is_current(record: RunRecord, entry: Entry, settings: StudySettings) -> bool:
     """Tell whether the results are all there, and a new run would make the same."""
     with suppress(AnnotatorError):  # Its job will say what is wrong with the recording.
-        there = record.stamps and all((entry.out / name).is_file() for name in record.written)
+        there = record.outline and all((entry.out / name).is_file() for name in record.written)
         return bool(there) and record.stamps == stamps_of(entry, settings)
     return False
 
@@ -81,17 +113,25 @@ def stamps_of(
 
 def write_measured(tables: Tables, entry: Entry, files: FileSet) -> Path:
     """Keep the tables with their types, which CSV loses, for stacking."""
-    files.write_text(entry.result(MEASURED), json.dumps(vars(tables), separators=(",", ":")))
+    kept = vars(tables) | {"tables": {name: tables[name] for name in tables if name != FRAMES}}
+    text = json.dumps(kept, separators=(",", ":"), ensure_ascii=False)
+    files.write_bytes(entry.result(MEASURED), text.encode(errors="replace"))
     return entry.result(MEASURED)
 
 
-def read_measured(entry: Entry) -> Tables:
+class _Measured(msgspec.Struct):
+    tables: dict[str, msgspec.Raw]
+    provenance: dict[str, Any]
+
+
+def read_measured(path: Path, only: Sequence[str] = ()) -> Tables:
+    """Read what `write_measured` kept, or `only` some of its tables."""
     try:
-        return Tables(**json.loads(entry.result(MEASURED).read_bytes()))
-    except (ValueError, TypeError) as error:
-        raise AnnotatorError(
-            f"{entry.result(MEASURED)} is damaged. Delete it and run the study again."
-        ) from error
+        kept = msgspec.json.decode(path.read_bytes(), type=_Measured)
+        tables = {name: msgspec.json.decode(kept.tables[name]) for name in only or kept.tables}
+    except (OSError, msgspec.DecodeError, KeyError) as error:
+        raise AnnotatorError(f"{path} is damaged. Delete it and run the study again.") from error
+    return Tables(tables, kept.provenance, [])
 
 
 def read_record[Record](kind: type[Record], path: Path) -> Record | None:

@@ -47,6 +47,9 @@ class Study:
     left_out: tuple[tuple[str, str], ...] = ()
     """The files that look like recordings and are not taken as such, each with the reason."""
 
+    def __repr__(self) -> str:
+        return f"<Study of {len(self.entries)} recordings in {self.folder}>"
+
 
 @dataclass(frozen=True)
 class StudySettings:

@@ -30,6 +30,7 @@ from annotator.storage.results import ChangedMeanwhile
 from annotator.storage.work import Work
 from annotator.study.cache import (
     RUN_RECORD,
+    Outline,
     RunRecord,
     failure,
     read_record,
@@ -248,6 +249,7 @@ def _write_tables(job: RecordingJob, shown: Snapshot, progress: Progress) -> Run
     return RunRecord(
         replace(review, warnings=(*review.warnings, *tables.warnings, *notes)),
         written=tuple(path.name for path in [*written, *entry.exports]),
+        outline=Outline.of(tables),
     )
 
 

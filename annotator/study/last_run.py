@@ -26,8 +26,6 @@ class LastRun:
     folder: Path
     manifest: Path | None
     settings: StudySettings
-    stacked: str = ""
-    """`stacking.stamp` of the study's tables, as they were written."""
 
 
 def read_last_run(out: Path) -> LastRun | None:
@@ -40,10 +38,10 @@ def read_last_run(out: Path) -> LastRun | None:
     return None
 
 
-def write_last_run(study: Study, settings: StudySettings, stacked: str) -> None:
+def write_last_run(study: Study, settings: StudySettings) -> None:
     folder = Path(relative_path(study.folder, study.out))
     manifest = Path(relative_path(study.manifest, study.out)) if study.manifest else None
-    write_record(LastRun(folder, manifest, settings, stacked), study.out / RUN_FILE)
+    write_record(LastRun(folder, manifest, settings), study.out / RUN_FILE)
 
 
 def require_same_study(study: Study, last: LastRun) -> None:

@@ -4,10 +4,13 @@ import time
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 
 import psutil
 
 from annotator.errors import AnnotatorError
+from annotator.measures.data_frames import DataFrames
 from annotator.measures.voice.analyser import MAX_WORKERS
 from annotator.processes import require_jobs, usable_cores
 from annotator.progress import Progress, part, silent
@@ -22,8 +25,9 @@ from annotator.study.last_run import (
     write_last_run,
     write_summary,
 )
+from annotator.study.reading import read_study
 from annotator.study.status import Status
-from annotator.study.tables import stack, stacked_files, stamp
+from annotator.study.tables import stack, stacked_files
 
 JOB_MEMORY_GB = 1.0
 FREE_MEMORY_SHARE = 0.75
@@ -36,8 +40,17 @@ class StudyResult:
     results: tuple[tuple[Entry, RunRecord], ...]
     """Every recording, in the tables' order."""
     already_done: int
+    out: Path
     left_out: tuple[tuple[str, str], ...] = ()
     """As in `Study`."""
+
+    def __repr__(self) -> str:
+        return f"<StudyResult: {self.summary}>"
+
+    @cached_property
+    def tables(self) -> DataFrames:
+        """The stacked tables, as data frames."""
+        return read_study(self.out)
 
     @property
     def failures(self) -> dict[str, str]:
@@ -84,8 +97,7 @@ def run_study(
     make_folder(study.out)
     if last := read_last_run(study.out):
         require_same_study(study, last)
-    stacked = last.stacked if last else ""
-    write_last_run(study, settings, stacked)
+    write_last_run(study, settings)
     records, waiting = {}, {}
     for index, entry in enumerate(study.entries):
         progress(0, "Looking for finished work")
@@ -120,10 +132,10 @@ def run_study(
         if not done:
             for path in stacked_files(study.out):
                 files.remove(path)
-        elif stamp(done, study.out) != stacked:
-            stack(done, study.out, part(progress, 0.97 if waiting else 0, 1), files)
-    write_last_run(study, settings, stamp(done, study.out))
-    return StudyResult(results, already_done, study.left_out)
+        else:
+            stacking = part(progress, 0.97 if waiting else 0, 1)
+            stack(done, study.out, stacking, files, workers=count or worker_count(None, None))
+    return StudyResult(results, already_done, study.out, study.left_out)
 
 
 def worker_count(jobs: int | None, memory_gb: float | None) -> int:

@@ -1,67 +1,73 @@
-"""Stacking every recording's tables into the study's, with arousal across each person's sessions.
+"""Stacking every recording's tables into the study's, making again only the rows that changed.
 
-The recordings are read twice, one at a time, so that memory does not grow with the study. The first
-pass gathers the columns and the baselines, and the second scores and appends the rows.
+An index says where each recording's rows lie in each file, and what they were made from. New rows
+wait in a scratch file, and each table is then copied together from that and from its old self.
 """
 
 import os
 import tempfile
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
-from functools import lru_cache
-from itertools import repeat
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cache
+from io import BytesIO
+from itertools import batched
 from pathlib import Path
-from typing import IO, Any
+from threading import Event, Lock
+from typing import IO
 
-import numpy as np
+import msgspec
 
 from annotator.formats.feature_tables import table_paths, write_documentation
-from annotator.formats.manifest import ONLY_COPIED, Listing, copied_heading
-from annotator.formats.table_files import csv_appender
-from annotator.measures.arousal import INPUTS, Baseline, baseline_rows, rescore
-from annotator.measures.methods import SESSION_KEYS, Definition, dictionary
-from annotator.measures.tables import Table, Tables, prefixes
-from annotator.model.annotation import is_default_name
-from annotator.progress import Progress
+from annotator.formats.session_file import digest
+from annotator.formats.table_files import LINE_END, csv_header
+from annotator.measures.renaming import numbered
+from annotator.processes import POLL_S, Failure, WorkerPool
+from annotator.progress import Progress, part
 from annotator.safe_write import FileSet, in_set
-from annotator.study.cache import RunRecord, digest, read_measured, size_and_time
+from annotator.study.cache import MEASURED, RunRecord, read_record, size_and_time
+from annotator.study.columns import study_columns, typical
 from annotator.study.entries import STUDY_STEM, Entry
-from annotator.study.status import roles
+from annotator.study.people import STRANGERS, People, Source, usual_spellings
+from annotator.study.rows import Rows, Sessions, make_rows
 
+INDEX = f"{STUDY_STEM}.batch-index.json"
 MOST_BIN_NAMES = 12
-"""With more names than this in a study, bins' columns go by the speakers' order instead."""
+"""With more names than this in a study, the headings go by the speakers' order instead."""
 STEP = "Stacking the tables"
-MEANINGS = {
-    "recording": "The recording's folder and name within the study.",
-    "dyad": "The dyad, from the manifest.",
-    "session": "The session number, from the manifest.",
-    "roles": "given if there is evidence for who every speaker is, and otherwise unconfirmed.",
-    "person": "The speaker's ID across dyads, from the manifest.",
-}
-NAME_COLUMNS = {
-    *("speaker", "previous_speaker"),
-    *("speaker_before", "speaker_after", "speaker_a", "speaker_b"),
-}
-PEOPLE_KEPT = 64
-"""This many ranked baselines are kept, or a therapist's would be ranked anew for each session."""
+AT_A_TIME = 20
+"""The recordings in a worker's job."""
 
-type Person = tuple[str, ...]
-type Meanings = dict[str, dict[str, Definition]]
-"""The definition of each column of each table, in the columns' order."""
+
+@dataclass(frozen=True)
+class _Stacked:
+    """One table's file, as it was written."""
+
+    state: tuple[int, int]
+    header: list[str]
+    keys: list[str]
+    """For each recording in order, a digest of all that its rows depend on."""
+    sizes: list[int]
+
+
+@dataclass(frozen=True)
+class _Index:
+    tables: dict[str, _Stacked]
+
+
+@dataclass(frozen=True, slots=True)
+class _Piece:
+    """Where one recording's rows are: in the table's old file, or else in the scratch file."""
+
+    is_old: bool
+    start: int
+    size: int
 
 
 def stacked_files(out: Path) -> list[Path]:
-    """Return every path that `stack` writes."""
-    return list(table_paths(out, STUDY_STEM).values())
-
-
-def stamp(done: Sequence[tuple[Entry, RunRecord]], out: Path) -> str:
-    """Return a digest of the study's tables and of all that they are made from."""
-    inputs = [(entry.name, entry.listing, record.stamps) for entry, record in done]
-    tables = [(path.name, size_and_time(path)) for path in stacked_files(out)]
-    return digest(repr((inputs, tables)).encode())
+    """Return every path that `stack` may write."""
+    return [*table_paths(out, STUDY_STEM).values(), out / INDEX]
 
 
 def stack(
@@ -69,179 +75,182 @@ def stack(
     out: Path,
     progress: Progress,
     files: FileSet | None = None,
+    *,
+    workers: int = 1,
 ) -> None:
-    """Replace the six `study.*` tables and their documentation, along with any other `files`."""
-    spellings = _usual_spellings(name for _, record in done for name in record.review.speakers)
+    """Bring the `study.*` tables and their documentation up to date, with any other `files`."""
+    progress(0, STEP)
+    outlines = [record.outline for _, record in done if record.outline]
+    spelt = usual_spellings(name for outline in outlines for name in outline.speakers)
+    sources = [
+        Source(
+            entry.name,
+            entry.result(MEASURED),
+            _key(record.stamps),
+            entry.listing,
+            tuple(spelt[name.casefold()] for name in outline.speakers),
+        )
+        for (entry, record), outline in zip(done, outlines, strict=True)
+    ]
+    many = len(spelt) > MOST_BIN_NAMES
+    headings = [numbered(len(each.speakers)) if many else each.speakers for each in sources]
+    layouts = {
+        (outline.shape, tuple(sorted(names))): source
+        for outline, names, source in zip(outlines, headings, sources, strict=True)
+    }
+    meanings = study_columns(layouts, sources)
+    headers = {table: [*columns] for table, columns in meanings.items()}
+    paths, people = table_paths(out, STUDY_STEM), People(sources)
+    index = read_record(_Index, out / INDEX) or _Index({})
+    old = {
+        table: each
+        for table, each in index.tables.items()
+        if table in headers
+        and each.state == size_and_time(paths[table])
+        and all(a == b for a, b in zip(each.header, headers[table], strict=False))
+    }
+    pieces = {table: _pieces(old[table]) if table in old else {} for table in headers}
+    keys: dict[str, list[str]] = {table: [] for table in headers}
+    wanted = []
+    for rows, own in _plan(sources, headings, people, headers):
+        for table, key in own.items():
+            keys[table].append(key)
+        if missing := {t: headers[t] for t, key in own.items() if key not in pieces[t]}:
+            wanted.append((replace(rows, headers=missing), own))
 
-    def read(entry: Entry) -> Tables:
-        tables = read_measured(entry)
-        return _renamed(tables, [spellings[n.casefold()] for n in tables["speakers"]["speaker"]])
-
-    def for_bins(tables: Tables) -> Tables:
-        numbers = [f"speaker {n + 1}" for n in range(len(tables["speakers"]["speaker"]))]
-        return _renamed(tables, numbers) if len(spellings) > MOST_BIN_NAMES else tables
-
-    with in_set(files) as files, ExitStack() as opened:
-        baselines = _Baselines(opened.enter_context(tempfile.TemporaryFile(dir=out)))
-        measured: Meanings = {}
-        for index, (entry, _) in enumerate(done):
-            progress(0.2 * index / len(done), STEP)
-            tables = read(entry)
-            baselines.add(entry.listing, tables)
-            for meaning in dictionary(for_bins(tables)):
-                measured.setdefault(meaning.table, {}).setdefault(meaning.column, meaning)
-        meanings = _with_study_columns(measured, [entry for entry, _ in done])
-        paths = table_paths(out, STUDY_STEM)
-        append = {
-            name: opened.enter_context(csv_appender(files.stage(paths[name]), [*columns]))
-            for name, columns in meanings.items()
-        }
-        provenance = _Provenance()
-        for index, (entry, _) in enumerate(done):
-            progress(0.2 + 0.8 * index / len(done), STEP)
-            tables = read(entry)
-            if pooled := baselines.of(entry.listing, tables):
-                tables = rescore(tables, pooled)
-            provenance.add(tables)
-            speakers = tuple(tables["speakers"]["speaker"])
-            bins = for_bins(tables)["bins"]
-            for name, table in (tables.tables | {"bins": bins}).items():
-                append[name](_rows(table, entry, roles(speakers), [*meanings[name]]))
+    with in_set(files) as files, tempfile.TemporaryFile(dir=out) as scratch:
+        making = _make([rows for rows, _ in wanted], workers, part(progress, 0, 0.9))
+        with closing(making):
+            for at, lines in making:
+                for table, content in lines.items():
+                    pieces[table][wanted[at][1][table]] = _Piece(
+                        False, scratch.tell(), len(content)
+                    )
+                    scratch.write(content)
+        same = {t for t, each in old.items() if (each.keys, each.header) == (keys[t], headers[t])}
+        copier = _Copier(scratch)
+        with ThreadPoolExecutor() as threads, closing(copier):
+            copying = {
+                table: threads.submit(
+                    copier.write,
+                    files.stage(paths[table]),
+                    header,
+                    {key: pieces[table][key] for key in keys[table]},
+                    paths[table],
+                    old.get(table),
+                )
+                for table, header in headers.items()
+                if table not in same
+            }
+            while not all(each.done() for each in copying.values()):
+                progress(0.9, STEP)
+                wait(copying.values(), POLL_S)
+        stacked = {t: old[t] if t in same else copying[t].result() for t in headers}
+        for path in paths.values():
+            if path not in [paths[table] for table in headers]:
+                files.remove(path)
+        files.write_bytes(out / INDEX, msgspec.json.encode(_Index(stacked)))
         definitions = [each for columns in meanings.values() for each in columns.values()]
-        write_documentation(out, STUDY_STEM, provenance.typical(), definitions, files)
+        usual = typical(outlines, has_ids=any(people.ids.values()))
+        if any(map(people.strangers, sources)):
+            usual.provenance["most_unmet_pairs"] = STRANGERS
+        write_documentation(out, STUDY_STEM, usual, definitions, files)
 
 
-def _with_study_columns(measured: Meanings, entries: Sequence[Entry]) -> Meanings:
-    """Put the columns that identify a recording, and the manifest's own, before the measures."""
-    others = dict.fromkeys(heading for entry in entries for heading, _ in entry.listing.others)
-    has_people = any(entry.listing.people for entry in entries)
-    taken = {*MEANINGS, *(column for columns in measured.values() for column in columns)}
-    meanings = {}
-    for table, columns in measured.items():
-        own = dict(MEANINGS)
-        if not (has_people and "speaker" in columns):
-            del own["person"]
-        own |= {copied_heading(heading, taken): "From the manifest." for heading in others}
-        meanings[table] = {
-            name: Definition(table, name, "", text, "") for name, text in own.items()
-        }
-        meanings[table] |= {name: columns[name] for name in columns if name not in own}
-    return meanings
+def _plan(
+    sources: Sequence[Source],
+    headings: Sequence[tuple[str, ...]],
+    people: People,
+    headers: Mapping[str, Sequence[str]],
+) -> Iterator[tuple[Rows, dict[str, str]]]:
+    """Yield what each recording's rows are made from, and a digest of that for each table."""
+
+    @cache
+    def baseline(person: str) -> tuple[Sessions, str]:
+        sessions = tuple(people.baseline(person))
+        return sessions, _key([(source.name, source.stamp, name) for source, name in sessions])
+
+    for source, names in zip(sources, headings, strict=True):
+        ids, strangers = people.ids[source.name], people.strangers(source)
+        own = _key(source.name, source.stamp, source.listing, source.speakers, names, ids)
+        scored = _key(own, [baseline(person)[1] for person in ids.values()])
+        crossed = _key(own, [(s.pair, s.side, s.source.name, s.source.stamp) for s in strangers])
+        special = {"silences": own, "dyads": own, "entrainment": crossed}
+        baselines = {name: baseline(person)[0] for name, person in ids.items()}
+        yield (
+            Rows(source, names, ids, baselines, strangers, headers),
+            {table: special.get(table, scored) for table in headers},
+        )
 
 
-def _rows(table: Table, entry: Entry, roles: str, header: list[str]) -> Iterator[Sequence[Any]]:
-    """Lay one recording's table out under the study's header. What it lacks stays empty."""
-    listing = entry.listing
-    same = {key: value for name, value in listing.others for key in (name, ONLY_COPIED + name)}
-    same.update(recording=entry.name, dyad=listing.dyad, session=listing.session, roles=roles)
-    count = len(table["recording"])
-    own = {name: cells for name, cells in table.items() if name != "recording"}
-    if "person" in header:
-        own["person"] = [_person_id(listing, name) for name in table["speaker"]]
-    return zip(*(own.get(name, repeat(same.get(name), count)) for name in header), strict=True)
+def _key(*values: object) -> str:
+    return digest(ascii(values).encode())
 
 
-class _Baselines:
-    """Each person's arousal baseline. Its rows wait in a scratch file, to keep memory flat."""
+def _pieces(stacked: _Stacked) -> dict[str, _Piece]:
+    pieces, start = {}, len(csv_header(stacked.header))
+    for key, size in zip(stacked.keys, stacked.sizes, strict=True):
+        pieces[key] = _Piece(True, start, size)
+        start += size
+    return pieces
+
+
+def _make(
+    wanted: Sequence[Rows], workers: int, progress: Progress
+) -> Generator[tuple[int, dict[str, bytes]]]:
+    """Yield each recording's place among those wanted, with its lines, as they are finished."""
+    jobs = {at * AT_A_TIME: job for at, job in enumerate(batched(wanted, AT_A_TIME, strict=False))}
+    finished = 0
+
+    def report(*_: object) -> None:
+        progress(finished / len(jobs), STEP)
+
+    here = ((first, make_rows(job, report)) for first, job in jobs.items())
+    with WorkerPool(workers) as pool:
+        in_workers = workers > 1 and len(jobs) > 1
+        with closing(pool.run(make_rows, jobs, report) if in_workers else here) as finishing:
+            for first, result in finishing:
+                if isinstance(result, Failure):
+                    raise result.error
+                finished += 1
+                yield from enumerate(result, first)
+
+
+class _Copier:
+    """Writes tables from their pieces, several at once, until it is closed."""
 
     def __init__(self, scratch: IO[bytes]) -> None:
-        self._scratch = scratch
-        self._places: dict[Person, list[tuple[int, int]]] = defaultdict(list)
-        self._ranked = lru_cache(PEOPLE_KEPT)(self._rank)
+        self._scratch, self._reading, self._closed = scratch, Lock(), Event()
 
-    def add(self, listing: Listing, tables: Tables) -> None:
-        for name, person in _people(listing, tables).items():
-            content = baseline_rows(tables["segments"], name).tobytes()
-            self._places[person].append((self._scratch.seek(0, os.SEEK_END), len(content)))
-            self._scratch.write(content)
+    def close(self) -> None:
+        self._closed.set()
 
-    def of(self, listing: Listing, tables: Tables) -> dict[str, Baseline]:
-        """Return the baseline of each speaker of a session who is known across sessions.
-
-        Every session must have been added by now.
-        """
-        return {name: self._ranked(person) for name, person in _people(listing, tables).items()}
-
-    def _rank(self, person: Person) -> Baseline:
-        content = bytearray()
-        for start, size in self._places[person]:
-            self._scratch.seek(start)
-            content += self._scratch.read(size)
-        return Baseline(np.frombuffer(content).reshape(-1, len(INPUTS)))
-
-
-def _person_id(listing: Listing, name: str) -> str:
-    """Return the ID that the manifest gives a speaker, or an empty string."""
-    ids = dict(zip(map(str.casefold, listing.names), listing.people, strict=False))
-    return ids.get(name.casefold(), "")
-
-
-def _people(listing: Listing, tables: Tables) -> dict[str, Person]:
-    """Return who each speaker is, for those who can be recognised in other sessions.
-
-    A name like "client" means one person only within a dyad, and "Speaker 1" not even there.
-    """
-    people: dict[str, Person] = {}
-    for name in tables["speakers"]["speaker"]:
-        if identifier := _person_id(listing, name):
-            people[name] = (identifier.casefold(),)
-        elif listing.dyad and not is_default_name(name):
-            people[name] = (listing.dyad.casefold(), name.casefold())
-    return people
-
-
-class _Provenance:
-    """Gathers the recordings' settings on record, which may differ where one was corrected."""
-
-    def __init__(self) -> None:
-        self._used: dict[str, Counter[Any]] = defaultdict(Counter)
-        self._baselines: set[str] = set()
-        self._excluded = False
-        self._checked: list[tuple[float, float | None]] = []
-        """Each recording's talk time, and the share of it that a person checked."""
-
-    def add(self, tables: Tables) -> None:
-        self._baselines.update(tables["speakers"]["arousal_baseline"])
-        self._excluded |= bool(tables.provenance["excluded"])
-        talk_s = sum(tables["speakers"]["talk_time_s"])
-        self._checked.append((talk_s, tables.provenance["checked_fraction"]))
-        for key, value in tables.provenance.items():
-            if key not in SESSION_KEYS:
-                self._used[key][value] += 1
-
-    def typical(self) -> Tables:
-        """Return tables that hold each setting's commonest value, and all that `methods` needs."""
-        usual = {key: values.most_common(1)[0][0] for key, values in self._used.items()}
-        mixed = "; ".join(key for key, values in self._used.items() if len(values) > 1)
-        usual |= {"excluded": self._excluded, "differing_between_recordings": mixed}
-        if checked_s := [talk_s * share for talk_s, share in self._checked if share]:
-            usual["recordings_checked"] = f"{len(checked_s)} of {len(self._checked)}"
-            all_s = sum(talk_s for talk_s, _ in self._checked)
-            usual["checked_fraction"] = round(sum(checked_s) / all_s, 4)
-        return Tables({"speakers": {"arousal_baseline": [*self._baselines]}}, usual, [])
-
-
-def _usual_spellings(names: Iterable[str]) -> dict[str, str]:
-    """Map each name's lower case to its commonest spelling, as `Client` and `client` are one."""
-    return {name.casefold(): name for name, _ in Counter(names).most_common()[::-1]}
-
-
-def _renamed(tables: Tables, names: Sequence[str]) -> Tables:
-    """Return the tables with these names for their speakers, in cells and the bins' headings."""
-    old = tables["speakers"]["speaker"]
-    if list(names) == old:
-        return tables
-    new_name = dict(zip(old, names, strict=True))
-    before, after = prefixes(old), prefixes(list(names))
-    endings = [column.removeprefix(before[0]) for column in tables["bins"]]
-    endings = [e for e in endings if all(prefix + e in tables["bins"] for prefix in before)]
-    heading = {a + e: b + e for a, b in zip(before, after, strict=True) for e in endings}
-    found = {
-        name: {
-            column: [new_name.get(cell) for cell in cells] if column in NAME_COLUMNS else cells
-            for column, cells in table.items()
-        }
-        for name, table in tables.tables.items()
-    }
-    found["bins"] = {heading.get(column, column): cells for column, cells in found["bins"].items()}
-    return replace(tables, tables=found)
+    def write(
+        self,
+        staged: Path,
+        header: list[str],
+        pieces: Mapping[str, _Piece],
+        path: Path,
+        old: _Stacked | None,
+    ) -> _Stacked:
+        """Write one table. Old rows gain or lose the empty cells of columns that came or went."""
+        added = len(header) - len(old.header if old else header)
+        was, now = (b"," * max(count, 0) + LINE_END for count in (-added, added))
+        sizes = []
+        with staged.open("wb") as file, path.open("rb") if old else BytesIO() as earlier:
+            file.write(csv_header(header))
+            for piece in pieces.values():
+                if self._closed.is_set():
+                    break
+                if piece.is_old:
+                    earlier.seek(piece.start)
+                    content = earlier.read(piece.size)
+                    content = content.replace(was, now) if added else content
+                else:
+                    with self._reading:
+                        self._scratch.seek(piece.start)
+                        content = self._scratch.read(piece.size)
+                sizes.append(file.write(content))
+            file.flush()
+            os.fsync(file.fileno())  # The disk works on this table while others are copied.
+        return _Stacked(size_and_time(staged), header, [*pieces], sizes)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from annotator.formats.annotations import read_annotation
+from annotator.measures.pipeline import measure_timing
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.turns import find_floor, find_silences
 from annotator.model.annotation import Annotation, Kind
@@ -34,8 +35,8 @@ def rows(table, *columns):
     return list(zip(*(table[name] for name in columns), strict=True))
 
 
-def floor_of(*tiers):
-    return find_floor(Annotation(3600, tiers), as_spans((0, 3600)), backchannel_s=1)
+def floor_of(*tiers, **chosen):
+    return find_floor(Annotation(3600, tiers), as_spans((0, 3600)), MeasureSettings(**chosen))
 
 
 def test_the_worked_example(hiss):
@@ -77,20 +78,62 @@ def test_the_worked_example(hiss):
     assert tables["dyads"]["exchanges"] == [4]
 
 
+def test_turns_carry_the_speakers_own_last_values(hiss):
+    assert measured(hiss, A, B)["turns"]["own_previous_duration_s"] == [None, None, 6, 4.5, 3]
+    apart = measured(hiss, A, B, settings=MeasureSettings(excluded=((14, 15),)))["turns"]
+    assert apart["own_previous_duration_s"] == [None, None, 6, None, None]
+
+
+def test_the_sessions_row_sums_silences_by_kind_length_and_speakers(hiss):
+    row = {name: cell for name, (cell,) in measured(hiss, A, B)["sessions"].items()}
+    expected = {
+        **{"turns": 5, "silence_s": 5, "silence_share": 0.25, "pauses": 1, "pause_s": 1},
+        **{"gaps": 3, "gap_s": 4, "gap_median_s": 0.5, "overlaps": 2, "overlap_s": 1.5},
+        **{"gaps_0_to_1s": 2, "gaps_3_to_10s": 1, "pauses_1_to_3s": 1, "gaps_from_10s": 0},
+        **{"long_silences": 1, "A_to_B_long_silence_s": 3, "B_to_A_long_silences": 0},
+        **{"A_talk_time_s": 9.5, "B_backchannels": 1, "A_interruptions": 1},
+    }
+    assert {name: row[name] for name in expected} == expected
+
+
+def test_the_timing_needs_no_audio(dialogue, monkeypatch):
+    recording, *tiers = dialogue
+    whole = measured(*dialogue)
+    monkeypatch.delattr(type(recording), "read")
+    timing = measure_timing(recording, Annotation(18, tuple(tiers)))
+    assert not timing.has_voices and timing["silences"] == whole["silences"]
+    assert timing["turns"]["latency_s"] == whole["turns"]["latency_s"]
+    assert list(timing["speakers"]) == list(whole["speakers"])
+    assert set(timing["segments"]["f0_median_hz"]) == {None}
+
+
 @pytest.mark.parametrize(
-    ("b", "turns", "backchannels"),
+    ("b", "resumes_s", "turns", "backchannels"),
     [
-        ([(5.2, 5.7)], [0, -1, 0], 1),  # in A's pause
-        ([(6.5, 7)], [0, 1, 2], 0),  # an answer, after a silence
-        ([(5.2, 5.7), (6, 7.5)], [0, 1, 1, 2], 0),  # the start of a turn
-        ([(1, 4)], [0, -1, 0], 0),  # speech that fails to take the floor
-        ([(4.2, 5.2)], [0, -1, 0], 1),  # exactly as long as a backchannel may be
+        ([(5.2, 5.6)], 5.8, [0, -1, 0], 1),  # in a short pause of A's
+        ([(5.3, 6.1)], 6.5, [0, 1, 2], 0),  # "No, never": A stopped for it
+        ([(6.5, 7)], 8, [0, 1, 2], 0),  # an answer, after a silence
+        ([(5.1, 5.3), (5.5, 7.5)], 5.9, [0, 1, 1, 2], 0),  # the start of a turn
+        ([(1, 4)], 8, [0, -1, 0], 0),  # speech that fails to take the floor
+        ([(4.2, 5.2)], 6, [0, -1, 0], 1),  # it and A's pause are exactly as long as they may be
     ],
 )
-def test_what_takes_the_floor(b, turns, backchannels):
-    floor = floor_of(tier("A", (0, 5), (8, 12)), tier("B", *b))
+def test_what_takes_the_floor(b, resumes_s, turns, backchannels):
+    floor = floor_of(tier("A", (0, 5), (resumes_s, 12)), tier("B", *b))
     assert floor.turn.tolist() == turns
     assert floor.backchannel.sum() == backchannels
+
+
+def test_the_pause_around_a_backchannel_is_a_setting():
+    tiers = tier("A", (0, 5), (6.5, 12)), tier("B", (5.3, 6.1))
+    assert floor_of(*tiers, backchannel_pause_s=2).backchannel.sum() == 1
+
+
+@pytest.mark.parametrize(("least_s", "expected"), [(0.5, [0, 0, 1, 0]), (0, [0, 1, 1, 0])])
+def test_an_early_start_is_no_interruption(hiss, least_s, expected):
+    tiers = tier("A", (0, 5), (9.5, 14)), tier("B", (4.9, 10), (14, 18))
+    turns = measured(hiss, *tiers, settings=MeasureSettings(interruption_s=least_s))["turns"]
+    assert turns["interruption"] == expected
 
 
 def test_nothing_is_measured_across_excluded_time(hiss):

@@ -2,18 +2,16 @@ from dataclasses import replace
 from statistics import mean
 from unittest.mock import Mock
 
-import numpy as np
 import pytest
 import soundfile
 
 from annotator.cli.main import run
 from annotator.errors import AnnotatorError, Cancelled
 from annotator.formats.session_file import read_session
-from annotator.measures.arousal import INPUTS, Baseline
 from annotator.measures.settings import MeasureSettings
+from annotator.measures.tables import TABLE_NAMES
 from annotator.model.edits import lanes
 from annotator.model.settings import DiarizationSettings
-from annotator.study import run as running
 from annotator.study import tables
 from annotator.study.entries import StudySettings
 from annotator.study.scan import reopen_study
@@ -50,7 +48,7 @@ def test_the_command_names_each_failure(folder, again, capsys):
     assert "Warning: שיחה: " in errors
 
 
-@pytest.mark.parametrize("table", ["segments", "turns", "silences", "bins", "speakers", "dyads"])
+@pytest.mark.parametrize("table", TABLE_NAMES)
 def test_every_table_has_the_manifests_columns(first_run, table):
     out = first_run[0] / "out"
     stacked = rows(out, table)
@@ -60,17 +58,17 @@ def test_every_table_has_the_manifests_columns(first_run, table):
         ("loud/visit", "D1", "2", "given", "CBT", "second"),
         ("שיחה", "", "", "unconfirmed", "", ""),
     }
+    assert {(row["client_id"], row["therapist_id"]) for row in stacked} == {
+        ("D1:client", "D1:therapist"),
+        ("", ""),
+    }
     explained = [row["column"] for row in rows(out, "dictionary") if row["table"] == table]
     assert explained == list(stacked[0])
 
 
-def test_arousal_is_against_the_persons_other_sessions(first_run):
+def test_arousal_across_sessions_ignores_their_gain(first_run):
     out = first_run[0] / "out"
-    own = [row for row in rows(out, "segments") if row["speaker"] == "client" and row["arousal"]]
-    pooled = np.array([[row[name] for name in INPUTS] for row in own], float)
-    found = [float(row["arousal"]) for row in own]
-    assert found == pytest.approx(Baseline(pooled).arousal(pooled), abs=1e-5)
-    assert client_arousal(out)["loud/visit"] > 0 > client_arousal(out)["quiet/visit"]
+    assert list(client_arousal(out).values()) == pytest.approx([0, 0], abs=0.05)  # 14 dB apart
     assert "across their sessions" in (out / "study.methods.txt").read_text(encoding="utf-8")
     kinds = {row["recording"]: row["arousal_baseline"] for row in rows(out, "speakers")}
     assert kinds == {"quiet/visit": "study", "loud/visit": "study", "שיחה": "session"}
@@ -155,8 +153,8 @@ def test_bins_go_by_order_where_a_study_has_many_names(folder, again, monkeypatc
 
 def test_the_tables_are_stacked_again_only_when_something_changed(folder, again, monkeypatch):
     again()
-    stack = Mock(wraps=running.stack)
-    monkeypatch.setattr(running, "stack", stack)
+    stack = Mock(wraps=tables.make_rows)
+    monkeypatch.setattr(tables, "make_rows", stack)
     again()
     assert not stack.called
     (folder / "out" / "study.turns.csv").write_text("spoiled")

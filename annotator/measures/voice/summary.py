@@ -2,10 +2,16 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from annotator.measures.tables import Numbers, ratio, totals
-from annotator.measures.voice.frames import AMPLE_S, LEAST_MEASURED_FRACTION, PIECE_FIELDS, RATE_HZ
-from annotator.measures.voice.tracks import VoiceFrames
+from annotator.measures.voice.frames import (
+    AMPLE_S,
+    LEAST_MEASURED_FRACTION,
+    PIECE_FIELDS,
+    RATE_HZ,
+    Frames,
+)
 from annotator.model.spans import Indices
 
 FEWEST_VOICED_FRAMES = 5
@@ -22,11 +28,11 @@ class Summariser:
     `rows` gives each frame's row among `count`, or -1 for a frame that is in none.
     """
 
-    def __init__(self, voices: VoiceFrames) -> None:
-        self._frames, self._duration_s = voices.frames, voices.duration_s
-        self._power = 10 ** (voices.frames["intensity_db"].astype(float) / 10)
-        self._is_voiced = ~np.isnan(voices.frames["f0_hz"])
-        voiced = voices.frames[self._is_voiced]
+    def __init__(self, frames: Frames, duration_s: Numbers) -> None:
+        self._frames, self._duration_s = frames, duration_s
+        self._power = 10 ** (frames["intensity_db"].astype(float) / 10)
+        self._is_voiced = ~np.isnan(frames["f0_hz"])
+        voiced = frames[self._is_voiced]
         fields = "f0_hz", "intensity_db", "low", "high", *PIECE_FIELDS
         self._voiced = pd.DataFrame({name: voiced[name] for name in fields}, dtype=float)
         self._voiced["f0_st"] = 12 * np.log2(self._voiced["f0_hz"])
@@ -59,7 +65,7 @@ class Summariser:
                 "f0_p05_hz": low_hz,
                 "f0_p95_hz": high_hz,
                 "f0_range_st": 12 * np.log2(high_hz / low_hz),
-                "intensity_mean_db": np.where(mean_db > DIGITAL_SILENCE_DB, mean_db, np.nan),
+                "intensity_mean_db": audible(mean_db),
                 "intensity_median_db": brief["intensity_median_db"],
                 "hf500": brief["hf500"],
                 **quality,
@@ -84,12 +90,21 @@ def by_row(values: pd.DataFrame, rows: Indices, count: int) -> pd.api.typing.Dat
     return values.groupby(pd.Categorical.from_codes(rows, pd.RangeIndex(count)), observed=False)
 
 
+def audible(intensity_db: Numbers) -> Numbers:
+    """Blank the intensity of digital silence."""
+    return np.where(intensity_db > DIGITAL_SILENCE_DB, intensity_db, np.nan)
+
+
+def hf500(high: ArrayLike, low: ArrayLike) -> Numbers:
+    return _log(ratio(np.asarray(high, float), low))
+
+
 def _brief(voiced: pd.api.typing.DataFrameGroupBy) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "f0_median_hz": voiced["f0_hz"].median(),
             "intensity_median_db": voiced["intensity_db"].median(),
-            "hf500": _log(ratio(voiced["high"].sum(), voiced["low"].sum())),
+            "hf500": hf500(voiced["high"].sum(), voiced["low"].sum()),
         }
     )
 

@@ -5,6 +5,7 @@ annotation missed is then dropped as crosstalk. Overlaps are analysed in the sep
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -72,6 +73,13 @@ class VoiceFrames:
     """For each speaker, how many of the voiced frames were dropped as a partner's."""
     separated: bool
     """Whether overlaps were measured in separated voices, rather than left out."""
+
+    @classmethod
+    def unheard(cls, speakers: int) -> Self:
+        """Return no frames at all, for the tables that need only the timing."""
+        profiles = [VoiceProfile(0, (np.nan, np.nan), np.nan, np.nan)] * speakers
+        nothing = VoiceTrack.join(np.zeros((0, 2)), [])
+        return cls(profiles, nothing.frames, nothing.piece, np.zeros(0), [0.0] * speakers, False)
 
 
 def track_voices(

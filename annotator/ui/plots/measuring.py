@@ -127,13 +127,38 @@ class TableUpdater(QObject):
             return
         self._stop_refreshing()
         state = self._state()
+        has_voices = self.measured is not None and self.measured.tables.has_voices
+        if self._watched and not has_voices:
+            self._show_timing(state)
         self._refreshing = self._tasks.start(
             "Measuring voices",
             self._work(),
             lambda measured: self._adopt(state, measured, ""),
             failed=lambda error: self._adopt(state, None, str(error)),
-            quiet=not self._watched or self.measured is not None,
+            quiet=not self._watched or has_voices,
         )
+
+    def _show_timing(self, state: tuple[object, ...]) -> None:
+        """Show talk time and turns, which need no audio, while the voices are being measured."""
+        recording, settings = self._workspace.recording, self.settings
+        annotation = self._workspace.annotation
+
+        def work(progress: Progress) -> Measured:
+            from annotator.measures.pipeline import measure_timing
+
+            shown = redact(annotation)
+            measured = Measured(
+                measure_timing(recording, shown, settings=settings), slots_of(shown)
+            )
+            _ = measured.charts  # computed here, so that the window need not
+            return measured
+
+        def show(measured: Measured) -> None:
+            if self._workspace.is_open and self._measured_state != state == self._state():
+                self._adopt((), measured, "")
+
+        # Whatever is wrong, the full measurement says so.
+        self._tasks.start("Counting turns", work, show, failed=lambda _: None, quiet=True)
 
     def _stop_refreshing(self) -> None:
         if self._refreshing:

@@ -39,7 +39,16 @@ class SettingsDialog(QDialog):
         self.start = _time_field(now.start_s, "0:00", "Start of the analysis window")
         self.end = _time_field(now.end_s, "the end", "End of the analysis window")
         self.bin = _number_field(now.bin_s, (limits.SHORTEST_BIN_S, limits.LONGEST_BIN_S), "s")
-        self.backchannel = _number_field(now.backchannel_s, (0, limits.LONGEST_BACKCHANNEL_S), "s")
+        self.backchannel, self.pause, self.interruption = (
+            _number_field(getattr(now, name), (0, limits.LONGEST_THRESHOLD_S), "s")
+            for name in limits.THRESHOLDS
+        )
+        self.lag = _number_field(now.lag_s, (1, limits.LONGEST_LAG_S), "s")
+        self.lag_window = _number_field(now.lag_window_s, limits.LAG_WINDOW_LIMITS_S, "s")
+        self.lag.setAccessibleName("Longest lag")
+        self.lag_window.setAccessibleName("Window of lagged synchrony")
+        self.frames = QCheckBox("Also export a row for every 10 ms of speech")
+        self.frames.setChecked(now.frames)
         self.fitted = QCheckBox("Fit it to each speaker")
         self.floor, self.ceiling = (
             _number_field(hz, limits.PITCH_LIMITS_HZ, "Hz")
@@ -60,6 +69,12 @@ class SettingsDialog(QDialog):
         form.addRow("Overlaps", self.separate)
         form.addRow("Bin step", row(self.bin, None))
         form.addRow("Longest backchannel", row(self.backchannel, None))
+        form.addRow("Longest pause around one", row(self.pause, None))
+        form.addRow("Shortest interrupting overlap", row(self.interruption, None))
+        form.addRow(
+            "Synchrony at lags up to", row(self.lag, label("in windows of"), self.lag_window, None)
+        )
+        form.addRow("Frames", self.frames)
         hint = label(
             f"{reach} Ranges excluded on the timeline are left out too.",
             "muted",
@@ -78,6 +93,11 @@ class SettingsDialog(QDialog):
                 end_s=_time_s(self.end),
                 bin_s=self.bin.value(),
                 backchannel_s=self.backchannel.value(),
+                backchannel_pause_s=self.pause.value(),
+                interruption_s=self.interruption.value(),
+                lag_s=self.lag.value(),
+                lag_window_s=self.lag_window.value(),
+                frames=self.frames.isChecked(),
                 pitch_range_hz=None if self.fitted.isChecked() else pitch_range_hz,
                 separate_overlaps=self.separate.isChecked(),
             )
