@@ -56,6 +56,12 @@ def add_measuring(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--frames", action="store_true", help="also write a row for every 10 ms of speech"
     )
+    parser.add_argument(
+        "--dictionary",
+        default="",
+        metavar="FILE",
+        help="count the transcript's words in these categories, given in LIWC's .dic format",
+    )
 
 
 def measure_settings(args: argparse.Namespace) -> MeasureSettings:
@@ -69,5 +75,6 @@ def measure_settings(args: argparse.Namespace) -> MeasureSettings:
         pitch_range_hz=tuple(args.pitch_range) if args.pitch_range else None,
         separate_overlaps=not args.skip_overlaps,
         frames=args.frames,
+        dictionary=args.dictionary,
         **{name: getattr(args, name) for name in SECONDS},
     )

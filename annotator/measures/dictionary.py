@@ -1,5 +1,6 @@
 """The data dictionary: what every column means. The definitions are in resources/columns.toml."""
 
+import re
 import tomllib
 from functools import cache
 from itertools import product
@@ -41,13 +42,16 @@ def _derived(table: str, tables: Tables) -> dict[str, _Meaning]:
     known, names = _section("shared") | _section(table), tables["speakers"]["speaker"]
     speakers = [*zip(names, prefixes(names), strict=True)]
     found: dict[str, _Meaning] = {}
+    for column in tables["speakers"]:
+        if category := re.fullmatch("dict_(.+)_share", column):
+            found |= _filled("categories", category=category[1])
     if table == "turns":
         for name in PARTNER_COLUMNS:
             unit, _, source = known[name]
             found[f"previous_{name}"] = unit, f"{name} of the turn before.", source
             found[f"own_previous_{name}"] = unit, f"{name} of this speaker's last turn.", source
     if table in ("bins", "sessions"):
-        own = known if table == "bins" else _section("shared") | _section("speakers")
+        own = known if table == "bins" else _section("shared") | _section("speakers") | found
         for (name, prefix), (column, (unit, definition, source)) in product(speakers, own.items()):
             found[prefix + column] = unit, f"For {name}. {definition}", source
     if table == "sessions":

@@ -7,11 +7,12 @@ et al. (2014), and lagged synchrony rMEA. `synchrony.py` has the statistics them
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from annotator.measures import synchrony
+from annotator.measures.language import style_matching
 from annotator.measures.synchrony import Estimate
 from annotator.measures.tables import (
     Numbers,
@@ -239,6 +240,14 @@ def dyads_table(tables: Tables, headings: Mapping[str, str]) -> Table:
                 table[f"{measure}_{name}{ending}"] = [
                     cells[*it, measure, name, None] for it in pairs
                 ]
+    speakers = tables["speakers"]
+    if any(column.startswith("dict_") for column in speakers):
+        rows = {
+            name: {column: cells[at] for column, cells in speakers.items()}
+            for at, name in enumerate(speakers["speaker"])
+        }
+        matching = [style_matching(rows[a], rows[b]) for a, b in pairs]
+        table |= as_table({"language_style_matching": numbers(matching)})
     for follower in sorted(headings, key=headings.__getitem__):
         for measure in IN_BINS:
             table[f"{measure}_synchrony_{headings[follower]}follows"] = [
@@ -247,5 +256,5 @@ def dyads_table(tables: Tables, headings: Mapping[str, str]) -> Table:
     return table
 
 
-def _keys(table: Table) -> list[tuple[str | None, ...]]:
+def _keys(table: Table) -> list[tuple[Any, ...]]:
     return [*zip(*(table[name] for name in KEY_COLUMNS), strict=True)]

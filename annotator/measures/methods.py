@@ -3,6 +3,7 @@
 import platform
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,7 @@ def provenance(
     separated: bool,
 ) -> dict[str, Any]:
     """Return the versions and settings behind a recording's tables."""
+    said = [segment for tier in annotation.speakers for segment in tier.segments]
     marked = [s for tier in annotation.of_kind(Kind.EXCLUDED) for s in tier.segments]
     return {
         "annotator_version": VERSION,
@@ -74,6 +76,9 @@ def provenance(
         "interruption_s": settings.interruption_s,
         "lag_s": settings.lag_s,
         "lag_window_s": settings.lag_window_s,
+        "dictionary": Path(settings.dictionary).name,
+        "recognisers": "; ".join(sorted({s.recogniser for s in said} - {""})),
+        "transcribed": any(segment.text for segment in said),
         "pitch_range": (
             "{:g} to {:g} Hz".format(*settings.pitch_range_hz)
             if settings.pitch_range_hz
@@ -115,7 +120,12 @@ def _range(start_s: float, end_s: float) -> str:
 def methods(tables: Tables) -> str:
     """Return a paragraph to paste into a paper."""
     used = tables.provenance
-    return _on_the_annotation(used) + _on_the_measures(tables) + _on_the_interaction(used)
+    return (
+        _on_the_annotation(used)
+        + _on_the_measures(tables)
+        + _on_the_interaction(used)
+        + _on_the_words(used)
+    )
 
 
 def _on_the_annotation(used: dict[str, Any]) -> str:
@@ -226,3 +236,19 @@ def _on_the_interaction(used: dict[str, Any]) -> str:
         "shifts of one speaker's values, after each speaker's slow drift was removed from the "
         f"series of exchanges, turns and minutes.{strangers}"
     )
+
+
+def _on_the_words(used: dict[str, Any]) -> str:
+    if not used["transcribed"]:
+        return ""
+    said = ""
+    if used["recognisers"]:
+        said = f" Speech was first transcribed automatically by Whisper ({used['recognisers']})."
+    said += (
+        " Where there was a transcript, its words took precedence over timing in telling "
+        "backchannels from short answers. Lexical diversity was the moving-average type-token "
+        "ratio over 50 words (Covington & McFall, 2010)."
+    )
+    if used["dictionary"]:
+        said += f" Words were counted in the categories of the dictionary {used['dictionary']}."
+    return said

@@ -9,6 +9,7 @@ from annotator.audio.recording import Recording
 from annotator.measures.arousal import rescore
 from annotator.measures.entrainment import entrainment_table, pairs_of
 from annotator.measures.fit import require_fitting
+from annotator.measures.language import Dictionary
 from annotator.measures.methods import VersionsTask, provenance
 from annotator.measures.scope import Scope, bin_spans, find_scope
 from annotator.measures.sessions import with_summaries
@@ -34,12 +35,14 @@ def measure(
     *,
     settings: MeasureSettings = DEFAULTS,
     session: Session | None = None,
+    dictionary: Dictionary | None = None,
     progress: Progress = silent,
     analyser: Analyser | None = None,
 ) -> Tables:
     """Return the tables. An `analyser` that is passed again makes the next call quick.
 
     The `session` that the annotation comes from adds its diarization to the settings on record.
+    `dictionary` is the content of the file that the settings name.
     """
     annotation = redact(annotation, settings.excluded)
     scope = find_scope(annotation, recording.duration_s, settings)
@@ -59,7 +62,7 @@ def measure(
     on_record = provenance(
         recording, annotation, session, settings, scope, versions, separated=voices.separated
     )
-    tables = _tabulate(recording, annotation, floor, voices, scope, settings, on_record)
+    tables = _tabulate(recording, annotation, floor, voices, scope, settings, on_record, dictionary)
     warnings = [*scope.warnings, *misfits, *_voice_warnings(tables["speakers"], voices)]
     return replace(tables, warnings=warnings)
 
@@ -83,11 +86,15 @@ def _tabulate(
     scope: Scope,
     settings: MeasureSettings,
     on_record: dict[str, Any] | None,
+    dictionary: Dictionary | None = None,
 ) -> Tables:
     """Make every table. Without settings `on_record`, no voice was measured."""
     from annotator.measures.tabulate import Tabulator
 
-    tabulator, heard = Tabulator(annotation, floor, voices, settings), on_record is not None
+    tabulator, heard = (
+        Tabulator(annotation, floor, voices, settings, dictionary),
+        on_record is not None,
+    )
     found = {
         "segments": tabulator.segments(),
         "turns": tabulator.turns(),

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 
 from annotator.errors import AnnotatorError
 
@@ -43,8 +44,12 @@ class MeasureSettings:
     """Measure overlaps in each person's separated voice, rather than leave them out."""
     frames: bool = False
     """Also make the table with a row for every 10 ms of speech."""
+    dictionary: str = ""
+    """The path of a lab's word categories, in LIWC's .dic format. A `Path` will do."""
 
     def __post_init__(self) -> None:
+        if self.dictionary:
+            object.__setattr__(self, "dictionary", str(Path(self.dictionary).absolute()))
         if not 0 <= self.start_s < (math.inf if self.end_s is None else self.end_s):
             raise AnnotatorError("The analysis window must start at 0 or later, and end after it.")
         if not all(start < end for start, end in self.excluded):

@@ -9,9 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annotator.measures import language
 from annotator.measures.sessions import LONG_SILENCE_S
 from annotator.measures.settings import MeasureSettings
-from annotator.measures.tables import Numbers, Table, as_table, means, prefixes, ratio, totals
+from annotator.measures.tables import (
+    Numbers,
+    Table,
+    as_table,
+    means,
+    numbers,
+    prefixes,
+    ratio,
+    totals,
+)
 from annotator.measures.turns import Floor, find_silences, others_speech
 from annotator.measures.voice.summary import Summariser, audible, by_row, hf500
 from annotator.measures.voice.tracks import VoiceFrames
@@ -31,9 +41,15 @@ class Tabulator:
     """Makes each table. Arousal is left empty, for `rescore` to fill from a baseline."""
 
     def __init__(
-        self, annotation: Redacted, floor: Floor, voices: VoiceFrames, settings: MeasureSettings
+        self,
+        annotation: Redacted,
+        floor: Floor,
+        voices: VoiceFrames,
+        settings: MeasureSettings,
+        dictionary: language.Dictionary | None,
     ) -> None:
         self._annotation, self._floor, self._voices = annotation, floor, voices
+        self._dictionary = dictionary
         self._summariser = Summariser(voices.frames, voices.duration_s)
         self._silences = find_silences(floor)
         self._duration_s = _durations_s(floor.spans)
@@ -53,6 +69,7 @@ class Tabulator:
                 "backchannel": floor.backchannel,
                 "truncated": self._duration_s < whole_s - 1e-9,
                 **self._voice(np.arange(count), count),
+                **self._language(np.arange(count), count, None),
                 "checked": self._checked,
                 "confidence": np.array([segment.confidence for segment in floor.sources], float),
                 "label": [segment.text for segment in floor.sources],
@@ -85,6 +102,7 @@ class Tabulator:
                 "interruption": self._interrupts,
                 **voice,
                 "speech_rate_hz": voice["syllable_rate_hz"] * speech_s / _durations_s(spans),
+                **self._language(floor.turn, count, self._dictionary),
                 "checked": segments["checked"].all(),
                 "label": [" ".join(texts) for texts in labels],
                 **self._labels(spans),
@@ -143,6 +161,7 @@ class Tabulator:
         )
         turns = by_row(each_turn, holders, count)
         segments = by_row(pd.DataFrame({"backchannel": floor.backchannel}), floor.speaker, count)
+        turn_words = self._language(floor.turn, len(holders), None)["words"]
         pausing = np.where(found.kinds == "pause", floor.speaker[found.before], -1)
         pauses = by_row(pd.DataFrame(_times(found.spans)), pausing, count)
         return as_table(
@@ -164,6 +183,8 @@ class Tabulator:
                 "pause_median_s": pauses["duration_s"].median(),
                 **self._voice(floor.speaker, count),
                 "arousal_baseline": [None] * count,
+                **self._language(floor.speaker, count, self._dictionary, diversity=True),
+                "words_per_turn": means(numbers(turn_words), holders, count),
                 "checked_fraction": ratio(checked_s, talk_s),
                 "channel": [channels[p.row] + 1 if channels else None for p in profiles],
                 "snr_db": np.array([profile.snr_db for profile in profiles]),
@@ -209,6 +230,23 @@ class Tabulator:
             "overlap_fraction": ratio(totals(self._overlapped_s, rows, count), speech_s),
             **self._summariser.full(rows[self._voices.segment], speech_s),
             "arousal": [None] * count,
+        }
+
+    def _language(
+        self,
+        rows: Indices,
+        count: int,
+        dictionary: language.Dictionary | None,
+        *,
+        diversity: bool = False,
+    ) -> dict[str, Any]:
+        """Return the columns of what was said, given each segment's row or -1."""
+        found = language.columns(
+            self._floor.sources, self._duration_s, rows, count, dictionary, diversity=diversity
+        )
+        return found | {
+            name: [None if np.isnan(each) else int(each) for each in found[name]]
+            for name in ("words", "questions")
         }
 
     @cached_property

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from annotator.measures.language import heard_as, is_question
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import Numbers
 from annotator.model.annotation import SPEECH, Annotation, Kind, Segment
@@ -98,29 +99,39 @@ def find_floor(annotation: Annotation, analysed: Spans, settings: MeasureSetting
     speakers = np.array([row[2] for row in found], np.intp)
     within = np.array([row[3] for row in found], np.intp)
     sources = [row[4] for row in found]
-    short = [round(segment.duration_s, 6) <= settings.backchannel_s for segment in sources]
-    turn = _turns(spans, speakers, within, short, settings.backchannel_pause_s)
-    return Floor(sources, spans, speakers, within, np.array(short, bool) & (turn < 0), turn)
+    worded = [*map(heard_as, sources)]
+    brief = np.array([round(s.duration_s, 6) <= settings.backchannel_s for s in sources], bool)
+    brief &= np.array([each is not False for each in worded], bool)
+    pauses_s = np.where([*map(bool, worded)], np.inf, settings.backchannel_pause_s)
+    asks = [*map(is_question, sources)]
+    turn = _turns(spans, speakers, within, np.where(brief, pauses_s, -np.inf), asks)
+    return Floor(sources, spans, speakers, within, brief & (turn < 0), turn)
 
 
 def _per_cut(segment: Segment, cuts: list[Span]) -> list[Segment]:
     """Return the segment once for each piece that is cut from it, with its text shared out."""
-    if len(cuts) < 2:
+    whole = segment.start_s, segment.end_s
+    if not cuts or cuts == [whole]:
         return [segment] * len(cuts)
-    pieces = [replace(segment, start_s=start_s, end_s=end_s) for start_s, end_s in cuts]
-    return [replace(segment, text=piece.text) for piece in share_text(segment, pieces, keeper=0)]
+    left_out = subtract(as_spans(whole), as_spans(cuts)).tolist()
+    pieces = [replace(segment, start_s=a, end_s=b) for a, b in (*cuts, *left_out)]
+    shared = share_text(segment, pieces, keeper=0)[: len(cuts)]
+    return [replace(segment, text=piece.text) for piece in shared]
 
 
 def _turns(
-    spans: Spans, speakers: Indices, stretches: Indices, short: list[bool], pause_s: float
+    spans: Spans, speakers: Indices, stretches: Indices, pauses_s: Numbers, asks: list[bool]
 ) -> Indices:
     """Number the turns. Only B's last two segments take the floor here, since A stops for them:
 
     A  [----------------]   [------]           [-----]
     B     [-]  [-----]   [-]           [-]              [------]
+
+    `pauses_s` has the longest pause of the holder's in which each segment is a backchannel. What
+    follows a segment that `asks` a question is an answer, however short.
     """
     turns = np.full(len(spans), -1)
-    turn, holder, held_until_s = -1, -1, 0.0
+    turn, holder, held_until_s, asked = -1, -1, 0.0, False
     for index, end_s in enumerate(spans[:, 1].tolist()):
         speaker = speakers[index]
         if index == 0 or stretches[index] != stretches[index - 1]:
@@ -131,12 +142,12 @@ def _turns(
                 after < len(spans)
                 and stretches[after] == stretches[index]
                 and speakers[after] != speaker
-                and round(spans[after, 0] - held_until_s, 6) <= pause_s
+                and round(spans[after, 0] - held_until_s, 6) <= pauses_s[index]
             )
-            if end_s <= held_until_s or (short[index] and talk_goes_on):
+            if end_s <= held_until_s or (talk_goes_on and not asked):
                 continue
             turn += 1
-        turns[index], holder, held_until_s = turn, speaker, end_s
+        turns[index], holder, held_until_s, asked = turn, speaker, end_s, asks[index]
     return turns
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -102,11 +102,13 @@ def stamps_of(
     files, found = find_sessions(entry.paths, entry.out, nearby=entry.sessions)
     recording = [(file.path.name, *size_and_time(file.path), file.sound) for file in files]
     listing = entry.listing.files_are, entry.listing.first_speaker
-    watched = {*watched_files(entry.paths, entry.out, found), *entry.exports}
+    watched = {*watched_files(entry.paths, entry.out, found, files), *entry.exports}
     work = [content_digest(p) if seen is None else seen.get(p) for p in watched if p.exists()]
+    measures = measures_of(entry, settings)
+    words = measures.dictionary and content_digest(Path(measures.dictionary))
     return Stamps(
         digest(repr((VERSION, recording, listing, diarization_of(entry, settings))).encode()),
-        digest(repr(measures_of(entry, settings)).encode()),
+        digest(repr((replace(measures, dictionary=""), words)).encode()),
         tuple(sorted(filter(None, work))),
     )
 

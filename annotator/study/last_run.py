@@ -98,6 +98,7 @@ def _row(entry: Entry, record: RunRecord) -> dict[str, object]:
         "speakers": "; ".join(review.speakers),
         "roles": roles(review.speakers) if review.speakers else None,
         "checked_fraction": review.checked_fraction,
+        "to_review": review.to_review,
         "doubt": review.doubt,
         "warnings": " ".join(review.warnings),
         "recording_problems": " ".join(issue.problem for issue in record.issues),

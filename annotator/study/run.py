@@ -28,6 +28,7 @@ from annotator.study.last_run import (
 from annotator.study.reading import read_study
 from annotator.study.status import Status
 from annotator.study.tables import stack, stacked_files
+from annotator.workflow.features import dictionary_of
 
 JOB_MEMORY_GB = 1.0
 FREE_MEMORY_SHARE = 0.75
@@ -94,6 +95,7 @@ def run_study(
     called as each recording ends.
     """
     count = 0 if scheduler else worker_count(jobs, memory_gb)
+    dictionary_of(settings.measures)  # A bad one would fail every recording in turn.
     make_folder(study.out)
     if last := read_last_run(study.out):
         require_same_study(study, last)

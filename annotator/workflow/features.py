@@ -6,9 +6,11 @@ from pathlib import Path
 
 from annotator.audio.recording import Recording
 from annotator.errors import AnnotatorError
+from annotator.formats.dictionary import read_dictionary
 from annotator.formats.feature_tables import write_tables
 from annotator.formats.spreadsheet import read_rows
 from annotator.formats.tier_mapping.layout import Layout
+from annotator.measures.language import Dictionary
 from annotator.measures.pipeline import measure
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import Tables
@@ -17,6 +19,7 @@ from annotator.model.settings import Files
 from annotator.processes import require_jobs
 from annotator.progress import Progress, part, silent
 from annotator.safe_write import make_folder
+from annotator.storage.codings import with_codings
 from annotator.storage.work import Work
 from annotator.workflow.opening import Annotated, Snapshot, open_annotated, unchanged
 
@@ -63,12 +66,17 @@ def measure_snapshot(
     with unchanged(recording := shown.opened.recording):
         return measure(
             recording,
-            shown.annotation,
+            with_codings(shown.annotation, shown.opened.work),
             settings=settings,
             session=shown.session,
+            dictionary=dictionary_of(settings),
             progress=progress,
             analyser=analyser,
         )
+
+
+def dictionary_of(settings: MeasureSettings) -> Dictionary | None:
+    return read_dictionary(Path(settings.dictionary)) if settings.dictionary else None
 
 
 def _require_own_tables(out: Path, recording: Recording, work: Work) -> None:

@@ -73,6 +73,34 @@ def test_text_stays_text(dialogue, tmp_path):
     assert [cell.value for cell in columns["f0_median_hz"]] == tables["segments"]["f0_median_hz"]
 
 
+def test_words_and_a_labs_dictionary_reach_the_tables(dialogue, tmp_path):
+    recording, low, high = dialogue
+    (words := tmp_path / "lab.dic").write_text("%\n1 ppron\n%\ni 1\n")
+    low = tier("low", *((*span, "I do " * 8) for span in low.spans.tolist()))
+    high = tier("high", *((*span, "I do it now? " * 4) for span in high.spans.tolist()))
+    assert (
+        features((recording, low, high), tmp_path, "--dictionary", str(words), "--jobs", "1") == 0
+    )
+    (row,), (pair,) = (read(tmp_path / f"visit.{name}.csv") for name in ("sessions", "dyads"))
+    assert (row["low_words"], row["high_questions"], row["high_dict_ppron_share"]) == (
+        "64",
+        "16",
+        "0.25",
+    )
+    assert float(pair["language_style_matching"]) == pytest.approx(2 / 3, abs=1e-4)
+
+
+def test_frames_are_written_on_request_and_never_left_stale(dialogue, tmp_path):
+    tables = measured(*dialogue, settings=MeasureSettings(frames=True))
+    write_tables(tables, tmp_path, "visit")
+    first = [row for row in read(tmp_path / "visit.frames.csv") if row["segment"] == "1"]
+    assert np.diff([float(row["time_s"]) for row in first]) == pytest.approx(0.01, abs=2e-4)
+    f0_hz = np.median([float(row["f0_hz"]) for row in first if row["f0_hz"]])
+    assert f0_hz == pytest.approx(tables["segments"]["f0_median_hz"][0], abs=0.01)
+    write_tables(measured(*dialogue), tmp_path, "visit")
+    assert not (tmp_path / "visit.frames.csv").exists()
+
+
 def test_column_names_are_distinct_and_plain():
     names = ["Speaker 1", "speaker-1", "2", "=", "मरीज़", "é" * 40]
     expected = ["Speaker_1_", "speaker_1_2_", "speaker_2_", "speaker_", "मरीज़_", "é" * 18 + "_"]

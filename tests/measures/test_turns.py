@@ -124,6 +124,20 @@ def test_what_takes_the_floor(b, resumes_s, turns, backchannels):
     assert floor.backchannel.sum() == backchannels
 
 
+@pytest.mark.parametrize(
+    ("before", "said", "resumes_s", "backchannels"),
+    [
+        ("Do you smoke?", "No, never.", 5.8, 0),
+        ("Do you smoke?", "Yes.", 5.8, 0),
+        ("I left.", "and then what happened", 5.8, 0),
+        ("I left.", "Mm-hm.", 8, 1),
+    ],
+)
+def test_words_settle_what_timing_cannot(before, said, resumes_s, backchannels):
+    floor = floor_of(tier("A", (0, 5, before), (resumes_s, 12)), tier("B", (5.1, 5.7, said)))
+    assert floor.backchannel.sum() == backchannels
+
+
 def test_the_pause_around_a_backchannel_is_a_setting():
     tiers = tier("A", (0, 5), (6.5, 12)), tier("B", (5.3, 6.1))
     assert floor_of(*tiers, backchannel_pause_s=2).backchannel.sum() == 1

@@ -11,6 +11,7 @@ from PySide6.QtGui import QGuiApplication
 from annotator.measures.settings import MeasureSettings
 from annotator.model.exclusion import redact
 from annotator.progress import Progress
+from annotator.storage.codings import with_codings
 from annotator.ui.plots.charts import Measured
 from annotator.ui.preferences import measure_settings, remember_measure_settings
 from annotator.ui.shell.messages import Choices, ask_save_path, showing
@@ -63,10 +64,12 @@ class TableUpdater(QObject):
         title: str,
         use: Callable[[Measured, Progress], object],
         done: Callable[[Measured], object],
+        *,
+        all_coders: bool = False,
     ) -> None:
         """Measure the session as it is now and call `use`, both in a worker. Then call `done`."""
         self._stop_refreshing()
-        work, state = self._work(exporting=True), self._state()
+        work, state = self._work(exporting=True, all_coders=all_coders), self._state()
 
         def measure_and_use(progress: Progress) -> Measured:
             measured = work(progress)
@@ -85,7 +88,9 @@ class TableUpdater(QObject):
     def _state(self) -> tuple[object, ...]:
         return self._workspace.recording, self._workspace.session, self.settings
 
-    def _work(self, *, exporting: bool = False) -> Callable[[Progress], Measured]:
+    def _work(
+        self, *, exporting: bool = False, all_coders: bool = False
+    ) -> Callable[[Progress], Measured]:
         recording, session = self._workspace.recording, self._workspace.session
         settings, analyser, watched = self.settings, self._analysing.analyser, self._watched
         ready = self.measured if self._measured_state == self._state() else None
@@ -93,10 +98,13 @@ class TableUpdater(QObject):
 
         def work(progress: Progress) -> Measured:
             from annotator.measures.pipeline import measure
+            from annotator.workflow.features import dictionary_of
 
             # The plots follow every edit, and need not wait for a search of the disk.
             own = redact(session.annotation)
-            annotation, _work, notes = redacted() if exporting else (own, None, [])
+            shown, located, notes = redacted() if exporting else (own, None, [])
+            # Coders are blind to each other in the plots, and all of them are in the tables.
+            annotation = with_codings(shown, located) if located and all_coders else shown
             if ready and annotation == own:
                 return ready
             with unchanged(recording):
@@ -105,11 +113,12 @@ class TableUpdater(QObject):
                     annotation,
                     settings=settings,
                     session=session,
+                    dictionary=dictionary_of(settings),
                     progress=progress,
                     analyser=analyser,
                 )
             tables = replace(tables, warnings=[*notes, *tables.warnings])
-            measured = Measured(tables, slots_of(annotation))
+            measured = Measured(tables, slots_of(shown), replace(session, annotation=shown))
             if watched:
                 _ = measured.charts  # computed here, so that the window need not
             return measured
@@ -141,15 +150,14 @@ class TableUpdater(QObject):
     def _show_timing(self, state: tuple[object, ...]) -> None:
         """Show talk time and turns, which need no audio, while the voices are being measured."""
         recording, settings = self._workspace.recording, self.settings
-        annotation = self._workspace.annotation
+        session = self._workspace.session
 
         def work(progress: Progress) -> Measured:
             from annotator.measures.pipeline import measure_timing
 
-            shown = redact(annotation)
-            measured = Measured(
-                measure_timing(recording, shown, settings=settings), slots_of(shown)
-            )
+            shown = redact(session.annotation)
+            tables = measure_timing(recording, shown, settings=settings)
+            measured = Measured(tables, slots_of(shown), replace(session, annotation=shown))
             _ = measured.charts  # computed here, so that the window need not
             return measured
 
@@ -196,7 +204,7 @@ class TableExporter:
             copying = {"Copy the methods paragraph": lambda: self._copy(measured)}
             self._announce(text, measured, showing(path.parent) | copying)
 
-        self._updater.start("Exporting the tables", write, done)
+        self._updater.start("Exporting the tables", write, done, all_coders=True)
 
     def report(self) -> None:
         path, title = self._ask("Save the report", ".report.pdf", "PDF"), "Saving the report"

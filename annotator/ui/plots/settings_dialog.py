@@ -8,8 +8,10 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
     QDoubleSpinBox,
+    QFileDialog,
     QFormLayout,
     QLineEdit,
+    QPushButton,
 )
 
 from annotator.errors import AnnotatorError
@@ -49,6 +51,10 @@ class SettingsDialog(QDialog):
         self.lag_window.setAccessibleName("Window of lagged synchrony")
         self.frames = QCheckBox("Also export a row for every 10 ms of speech")
         self.frames.setChecked(now.frames)
+        self.dictionary = QLineEdit(now.dictionary, placeholderText="none", clearButtonEnabled=True)
+        self.dictionary.setAccessibleName("Word categories")
+        choose = QPushButton("Choose…", autoDefault=False)
+        choose.clicked.connect(self._choose_dictionary)
         self.fitted = QCheckBox("Fit it to each speaker")
         self.floor, self.ceiling = (
             _number_field(hz, limits.PITCH_LIMITS_HZ, "Hz")
@@ -67,13 +73,14 @@ class SettingsDialog(QDialog):
         form.addRow("Pitch range", self.fitted)
         form.addRow("", row(self.floor, label("to"), self.ceiling, None))
         form.addRow("Overlaps", self.separate)
-        form.addRow("Bin step", row(self.bin, None))
+        form.addRow("Step of the time series", row(self.bin, None))
         form.addRow("Longest backchannel", row(self.backchannel, None))
         form.addRow("Longest pause around one", row(self.pause, None))
         form.addRow("Shortest interrupting overlap", row(self.interruption, None))
         form.addRow(
             "Synchrony at lags up to", row(self.lag, label("in windows of"), self.lag_window, None)
         )
+        form.addRow("Word categories (.dic)", row(self.dictionary, choose))
         form.addRow("Frames", self.frames)
         hint = label(
             f"{reach} Ranges excluded on the timeline are left out too.",
@@ -84,7 +91,14 @@ class SettingsDialog(QDialog):
         layout.insertLayout(0, form)
         self.setLayout(layout)
 
+    def _choose_dictionary(self) -> None:
+        title, kinds = "Choose a dictionary", "LIWC dictionaries (*.dic);;All files (*)"
+        if path := QFileDialog.getOpenFileName(self, title, self.dictionary.text(), kinds)[0]:
+            self.dictionary.setText(path)
+
     def accept(self) -> None:
+        from annotator.workflow.features import dictionary_of
+
         pitch_range_hz = self.floor.value(), self.ceiling.value()
         try:
             chosen = replace(
@@ -98,9 +112,11 @@ class SettingsDialog(QDialog):
                 lag_s=self.lag.value(),
                 lag_window_s=self.lag_window.value(),
                 frames=self.frames.isChecked(),
+                dictionary=self.dictionary.text().strip(),
                 pitch_range_hz=None if self.fitted.isChecked() else pitch_range_hz,
                 separate_overlaps=self.separate.isChecked(),
             )
+            dictionary_of(chosen)
         except AnnotatorError as error:
             self.problem.setText(str(error))
             return
