@@ -42,6 +42,7 @@ from annotator.ui.shell.view_menu import apply_look
 from annotator.ui.shell.window import Window
 from annotator.ui.timeline import edit_menu, select_menu, speakers_menu
 from annotator.ui.timeline.segment_list import SegmentList
+from annotator.ui.video import picture
 
 SWITCH_INTERVAL_S = 0.0005
 """A busy worker may keep the window waiting this long at each of its many calls into Qt."""
@@ -124,6 +125,7 @@ def build_window() -> Window:
     PlayMenu(window)
     OneVoiceMenu(window)
     clock = transport.install(window)
+    picture.install(window)
     file_menu.install(window, opener)
     select_menu.install(window, review)
     speakers_menu.install(window, diarizer)

@@ -19,7 +19,7 @@ from annotator.audio.sync.coarse_offset import measure_levels
 from annotator.audio.track import Track
 from annotator.errors import AnnotatorError
 from annotator.model.clock import ClockPiece
-from annotator.progress import Progress, part
+from annotator.progress import Progress, part, silent
 
 USUAL_RATE_HZ = 30.0
 """The frame rate of a file that states none that can be believed."""
@@ -58,25 +58,25 @@ def own_footage(recording: Recording) -> Iterator[Footage]:
         source, start_s = track.source, 0.0
         for each in source.parts if isinstance(source, Joined) else [source]:
             if each.has_picture:
-                yield footage_of(each, _part_clock(track, start_s, each.duration_s))
+                clock = _part_clock(track, start_s, each.duration_s)
+                yield footage_of(_first_sound(each).path, clock)
             start_s += each.duration_s
 
 
-def footage_of(source: Source, clock: Sequence[ClockPiece]) -> Footage:
+def footage_of(path: Path, clock: Sequence[ClockPiece]) -> Footage:
     """Return the picture of a file that has one. Of several, the largest is taken."""
-    sound = source.tracks[0] if isinstance(source, Stacked) else source
-    assert isinstance(sound, CompressedStream)
-    with open_container(sound.path) as container:
+    with open_container(path) as container:
         streams = [stream for stream in picture_streams(container) if stream.cctx]
         if not streams:
-            raise AnnotatorError(f"The picture of {source.name} is in a coding that is not known.")
+            raise AnnotatorError(f"The picture of {path.name} is in a coding that is not known.")
         stream = max(streams, key=lambda each: each.cctx.width * each.cctx.height)
         # Interlaced files may count their fields as frames in one rate, but not in both.
         rates_hz = [float(rate) for rate in (stream.average_rate, stream.guessed_rate) if rate]
         rate_hz = min((hz for hz in rates_hz if hz <= HIGHEST_RATE_HZ), default=USUAL_RATE_HZ)
-        index = sound.index if sound.format_name in MPEG_STREAMS else None
         aspect = float(stream.sample_aspect_ratio or 1)
-        return Footage(sound.path, stream.index, rate_hz, aspect, tuple(clock), index)
+        is_mpeg = container.format.name in MPEG_STREAMS
+        sound = _first_sound(open_file(path, silent)).index if is_mpeg else None
+        return Footage(path, stream.index, rate_hz, aspect, tuple(clock), sound)
 
 
 def align_camera(
@@ -91,9 +91,8 @@ def align_camera(
     for source in sources:
         if not source.has_picture:
             raise AnnotatorError(f"{source.name} has no picture.")
-    on_clock = (
-        t for t, own in recording.track_channels() if not t.pieces and _uses(recording, own)
-    )
+    used = (track for track, own in recording.track_channels() if {*own} & {*recording.channels})
+    on_clock = (track for track in used if not track.pieces)
     ours = next(on_clock, recording.tracks[0]).source
     our_levels = measure_levels(ours, part(progress, 0.2, 0.4))
     for at, source in enumerate(sources):
@@ -107,8 +106,10 @@ def align_camera(
         yield source, _part_clock(track, 0.0, source.duration_s)
 
 
-def _uses(recording: Recording, channels: range) -> bool:
-    return any(channel in channels for channel in recording.channels)
+def _first_sound(source: Source) -> CompressedStream:
+    sound = source.tracks[0] if isinstance(source, Stacked) else source
+    assert isinstance(sound, CompressedStream)
+    return sound
 
 
 def _part_clock(track: Track, start_s: float, length_s: float) -> tuple[ClockPiece, ...]:

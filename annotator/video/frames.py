@@ -9,13 +9,13 @@ passes over each frame on the way that no other depends on::
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import nlargest
 from itertools import dropwhile, islice
 from math import inf
-from typing import Self, cast
+from typing import cast
 
 import av
 import numpy as np
@@ -23,7 +23,7 @@ import numpy as np
 from annotator.audio.decode.packet_index import open_container, packets
 from annotator.errors import AnnotatorError
 from annotator.model.spans import clock
-from annotator.video.footage import Footage
+from annotator.video.footage import Footage, footage_at
 
 FARTHEST_READ_S = 3.0
 """A time further ahead than this is sought, and a nearer one is reached by reading on."""
@@ -38,18 +38,50 @@ ROUNDING_S = 1e-6
 
 @dataclass(frozen=True)
 class Frame:
-    """A picture, and the time of the file for which it shows."""
+    """A picture as it is stored, and the time for which it shows."""
 
     start_s: float
     end_s: float
     picture: av.VideoFrame
+    pixel_aspect: float
 
 
-class FrameReader:
+class Projector:
+    """Reads frames by the session's clock, from whichever file has them. It serves one thread."""
+
+    def __init__(self, footage: Sequence[Footage]) -> None:
+        self.footage = footage
+        self._reader: _FileReader | None = None
+
+    def close(self) -> None:
+        if self._reader:
+            self._reader.close()
+        self._reader = None
+
+    def frame_at(self, time_s: float) -> Frame | None:
+        """Return the frame that shows at a time, or None if nothing was being filmed."""
+        return next(iter(deque(self.frames_up_to(time_s), maxlen=1)), None)
+
+    def frames_up_to(self, time_s: float) -> Iterator[Frame]:
+        """Yield the frames on the way to `frame_at`, and then that one. The caller may give up."""
+        if not (found := footage_at(self.footage, time_s)):
+            return
+        footage, piece = found
+        if not (self._reader and self._reader.footage is footage):
+            self.close()
+            self._reader = _FileReader(footage)
+        for frame in self._reader.frames_up_to(piece.own_s(time_s)):
+            # A file's first and last frames stand in wherever its sound runs on without them.
+            start_s = min(max(piece.session_s(frame.start_s), piece.start_s), time_s)
+            end_s = min(piece.session_s(frame.end_s), piece.end_s)
+            yield replace(frame, start_s=start_s, end_s=end_s)
+
+
+class _FileReader:
     """Reads one file's frames, on one thread. It is quickest when asked for rising times."""
 
     def __init__(self, footage: Footage) -> None:
-        self._footage = footage
+        self.footage = footage
         try:
             self._open()
         except (av.FFmpegError, OSError) as error:
@@ -65,21 +97,11 @@ class FrameReader:
         """Every packet that shows up to this time has been read."""
         self._drained = False
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def close(self) -> None:
         self._container.close()
 
-    def frame_at(self, time_s: float) -> Frame:
-        """Return the frame that shows at a time. The first and last frames reach outwards."""
-        return deque(self.frames_up_to(time_s), maxlen=1)[0]
-
     def frames_up_to(self, time_s: float) -> Iterator[Frame]:
-        """Yield the frames on the way to `frame_at`, and then that one. The caller may give up."""
+        """Yield frames as `Projector` does, by the file's own clock."""
         try:
             yield from self._approach(time_s + ROUNDING_S)
         except (av.FFmpegError, OSError) as error:
@@ -99,23 +121,24 @@ class FrameReader:
         needed_s = latest_s[1] if len(latest_s) == 2 else -inf
         while self._decode_one(needed_s):
             picture = self._decoded.popleft()
+            start_s = self._start_s(picture)
             end_s = self._start_s(self._decoded[0]) if self._decode_one(needed_s) else inf
-            self._current = Frame(self._start_s(picture), end_s, picture)
+            self._current = Frame(start_s, end_s, picture, self.footage.pixel_aspect)
             yield self._current
             if end_s > time_s:
                 return
         raise self._unreadable(time_s)
 
     def _open(self) -> None:
-        index = self._footage.stream_index
-        self._container = open_container(self._footage.path, index)
+        index = self.footage.stream_index
+        self._container = open_container(self.footage.path, index)
         self._stream = cast(av.VideoStream, self._container.streams[index])
         self._stream.cctx.thread_type = "AUTO"
         self._packets = self._timed_packets()
 
     def _seek(self, time_s: float) -> None:
         """Go to a key frame that shows at or before a time, or else to the start of the file."""
-        back_s = 1.0 if self._footage.sound else 0.0
+        back_s = 1.0 if self.footage.sound else 0.0
         while back_s <= FARTHEST_BACK_S:
             self._waiting.clear()
             self._restart()
@@ -133,7 +156,7 @@ class FrameReader:
         raise self._unreadable(time_s)
 
     def _aim(self, time_s: float) -> None:
-        if sound := self._footage.sound:
+        if sound := self.footage.sound:
             at = max(int(np.searchsorted(sound.starts, time_s * sound.rate_hz)) - 1, 0)
             self._container.seek(int(sound.places[at]), unsupported_byte_offset=True)
             # This lands inside a frame. Times are guesses up to the next packet that states one.
@@ -184,12 +207,12 @@ class FrameReader:
         if (stamp := picture.best_effort_timestamp) is not None:
             return stamp * self._tick_s
         before_s = self._current.end_s if self._current else self._asked_s
-        return before_s + 1 / self._footage.frame_rate_hz
+        return before_s + 1 / self.footage.frame_rate_hz
 
     def _timed_packets(self) -> Iterator[tuple[float, float, av.Packet]]:
         """Yield packets with stamps on the sound's clock, after when each decodes and shows."""
         shift, decodes_s, shows_s = round(self._shifts_s[0] / self._tick_s), -inf, -inf
-        for packet in packets(self._container, self._footage.stream_index):
+        for packet in packets(self._container, self.footage.stream_index):
             if len(self._shifts_s) > 1 and packet.pos is not None and packet.dts is not None:
                 shift = round(self._shift_s(packet.pos, packet.dts) / self._tick_s)
             if packet.dts is not None:
@@ -202,7 +225,7 @@ class FrameReader:
 
     def _find_shifts_s(self) -> np.ndarray:
         """Return what to add to the timestamps of each clip. Camcorders' files are often joined."""
-        if not (sound := self._footage.sound):
+        if not (sound := self.footage.sound):
             return np.array([-(self._container.start_time or 0) / av.time_base])
         shifts_s = sound.starts / sound.rate_hz - sound.stamps * self._tick_s
         leaps = np.flatnonzero(np.abs(np.diff(shifts_s)) > CLOCK_LEAP_S) + 1
@@ -210,13 +233,13 @@ class FrameReader:
 
     def _shift_s(self, place: int, stamp: int) -> float:
         """Return the shift that puts a packet nearest to the sound that is stored beside it."""
-        sound = self._footage.sound
+        sound = self.footage.sound
         assert sound
         about_s = sound.starts[max(np.searchsorted(sound.places, place) - 1, 0)] / sound.rate_hz
         return self._shifts_s[np.abs(stamp * self._tick_s + self._shifts_s - about_s).argmin()]
 
     def _unreadable(self, time_s: float) -> AnnotatorError:
         return AnnotatorError(
-            f"The picture of {self._footage.path.name} cannot be read at {clock(time_s)}. The file "
+            f"The picture of {self.footage.path.name} cannot be read at {clock(time_s)}. The file "
             "may be damaged there, or its disk may be disconnected."
         )

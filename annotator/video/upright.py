@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 import av
 import numpy as np
 
+from annotator.video.frames import Frame
+
 type Size = tuple[int, int]
 """A width and a height in pixels."""
 
@@ -26,10 +28,10 @@ class Orientation(NamedTuple):
         return cls(True, c < 0, b < 0) if abs(b) > abs(a) else cls(False, a < 0, d < 0)
 
 
-def shown_size(picture: av.VideoFrame, pixel_aspect: float) -> tuple[float, float]:
+def shown_size(frame: Frame) -> tuple[float, float]:
     """Return the frame's width and height once it is upright and its pixels are square."""
-    width, height = picture.width * pixel_aspect, picture.height
-    return (height, width) if Orientation.of(picture).swapped else (width, height)
+    width, height = frame.picture.width * frame.pixel_aspect, frame.picture.height
+    return (height, width) if Orientation.of(frame.picture).swapped else (width, height)
 
 
 def fitted(size: tuple[float, float], room: Size) -> Size:
@@ -47,11 +49,10 @@ class Scaler:
         self._form: object = None
         self._graph = av.filter.Graph()
 
-    def scaled(
-        self, picture: av.VideoFrame, pixel_aspect: float, room: Size, *, padded: bool = False
-    ) -> av.VideoFrame:
+    def scaled(self, frame: Frame, room: Size, *, padded: bool = False) -> av.VideoFrame:
         """Return a new frame that fits the room or, if `padded` with black, fills it."""
-        turn, size = Orientation.of(picture), fitted(shown_size(picture, pixel_aspect), room)
+        picture = frame.picture
+        turn, size = Orientation.of(picture), fitted(shown_size(frame), room)
         source = picture.width, picture.height, picture.format.name, picture.interlaced_frame
         form = source, turn, size, padded and room
         if form != self._form:

@@ -1,5 +1,6 @@
 """The right frame, the right way up, from the kinds of file that cameras and phones write."""
 
+from contextlib import closing
 from fractions import Fraction
 
 import av
@@ -10,7 +11,7 @@ from annotator.audio.recording import open_recording
 from annotator.errors import AnnotatorError
 from annotator.model.settings import Files
 from annotator.video.footage import footage_at, own_footage
-from annotator.video.frames import FrameReader
+from annotator.video.frames import Projector
 from annotator.video.upright import Scaler
 from tests.video.films import HEIGHT, RATE_HZ, WIDTH, film, number_of, talk
 
@@ -33,8 +34,8 @@ def only_footage(path):
     return footage
 
 
-def seen(frame, footage, room=(WIDTH, HEIGHT)):
-    return Scaler("gray").scaled(frame.picture, footage.pixel_aspect, room).to_ndarray()
+def seen(frame, room=(WIDTH, HEIGHT)):
+    return Scaler("gray").scaled(frame, room).to_ndarray()
 
 
 def times_s(length_s):
@@ -48,42 +49,43 @@ def times_s(length_s):
 def test_any_time_gives_its_frame(tmp_path, name):
     footage = only_footage(film(tmp_path / name, SOUND, **KINDS[name]))
     assert footage.frame_rate_hz == pytest.approx(25)
-    with FrameReader(footage) as reader:
+    with closing(Projector([footage])) as reader:
         for time_s in times_s(8):
             time_s += 0.01 * (name == "long GOP.ts")  # AAC's delay stays in a transport stream.
             frame = reader.frame_at(time_s)
-            assert number_of(seen(frame, footage)) == int(time_s * 25)
+            assert number_of(seen(frame)) == int(time_s * 25)
             assert frame.start_s <= time_s < frame.end_s
-        assert number_of(seen(reader.frame_at(-1), footage)) == 0
-        assert number_of(seen(reader.frame_at(9), footage)) == 199
+        assert number_of(seen(reader.frame_at(0))) == 0
+        assert number_of(seen(reader.frame_at(footage.clock[0].end_s - 1e-3))) == 199
+        assert reader.frame_at(9) is None
 
 
 def test_a_frame_of_a_variable_rate_shows_until_the_next(tmp_path):
     numbers = np.r_[0:50, 50:100:3, 160:200]
     footage = only_footage(film(tmp_path / "dusk.mp4", SOUND, numbers=numbers.tolist(), g="30"))
-    with FrameReader(footage) as reader:
+    with closing(Projector([footage])) as reader:
         for time_s in times_s(8):
             expected = numbers[numbers <= time_s * 25].max()
-            assert number_of(seen(reader.frame_at(time_s), footage)) == expected
+            assert number_of(seen(reader.frame_at(time_s))) == expected
 
 
 def test_a_search_that_is_given_up_does_not_mislead_the_next(tmp_path):
     footage = only_footage(film(tmp_path / "a.mp4", SOUND, **KINDS["long GOP.mp4"]))
-    with FrameReader(footage) as reader:
+    with closing(Projector([footage])) as reader:
         for number in 30, 31, 32, 33, 140, 141:
             next(reader.frames_up_to(5.5))
-            assert number_of(seen(reader.frame_at(number / 25), footage)) == number
+            assert number_of(seen(reader.frame_at(number / 25))) == number
 
 
 def test_clips_that_were_joined_with_their_own_clocks_follow_each_other(tmp_path):
     clip = film(tmp_path / "1.mts", SOUND, audio="ac3", g="25", start_s=5)
     (joined := tmp_path / "joined.mts").write_bytes(2 * clip.read_bytes())
     footage, first_s = only_footage(joined), open_recording([clip]).duration_s
-    with FrameReader(footage) as reader:
+    with closing(Projector([footage])) as reader:
         for time_s in times_s(8)[2:]:
             for clip_start_s in 0, first_s:
                 frame = reader.frame_at(clip_start_s + time_s)
-                assert number_of(seen(frame, footage)) == int(time_s * 25)
+                assert number_of(seen(frame)) == int(time_s * 25)
 
 
 def test_a_cameras_parts_lie_one_after_the_other(tmp_path):
@@ -104,8 +106,8 @@ def test_a_phone_held_any_way_shows_upright(tmp_path, quarters, mirrored):
         prepare=lambda _, stream: stream.set_display_rotation(90 * quarters, mirrored),
     )
     footage = only_footage(path)
-    with FrameReader(footage) as reader:
-        grey = seen(reader.frame_at(0.3), footage, (96, 96))
+    with closing(Projector([footage])) as reader:
+        grey = seen(reader.frame_at(0.3), (96, 96))
     assert grey.shape == (56, 96) and number_of(grey) == 7
 
 
@@ -121,8 +123,8 @@ def test_wide_pixels_are_made_square_and_fields_do_not_comb(tmp_path):
     options = {"audio": "ac3", "flags": "+ildct+ilme", "crf": "5"}
     path = film(tmp_path / "a.mts", SOUND[:, :RATE_HZ], store=store, prepare=prepare, **options)
     footage = only_footage(path)
-    with FrameReader(footage) as reader:
-        grey = seen(reader.frame_at(0.5), footage)
+    with closing(Projector([footage])) as reader:
+        grey = seen(reader.frame_at(0.5))
     assert grey.shape == (HEIGHT, WIDTH) and number_of(grey) == 12
     assert np.ptp(grey[4:48, 8]) < 20
 
@@ -140,4 +142,4 @@ def test_a_file_that_goes_away_is_named(tmp_path):
     footage = only_footage(path := film(tmp_path / "a.mp4", SOUND[:, :RATE_HZ]))
     path.write_bytes(b"")
     with pytest.raises(AnnotatorError, match=r"picture of a\.mp4 cannot be read"):
-        FrameReader(footage).frame_at(0.5)
+        Projector([footage]).frame_at(0.5)

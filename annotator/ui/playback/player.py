@@ -33,7 +33,8 @@ class Player(QObject):
         self.solo: int | None = None
         self.even_levels = False
         self._recording: Recording | None = None
-        self._range: Span = (0.0, 0.0)
+        self.span: Span = (0.0, 0.0)
+        """The range that is being played, or last was."""
         self._source: PlaybackSource | None = None
         self._output: AudioOutput | None = None
         self._readers: list[Thread] = []
@@ -64,9 +65,9 @@ class Player(QObject):
     def play(self, start_s: float, end_s: float, *, source: PlaybackSource | None = None) -> None:
         """Play a range of the recording, or of another source on its clock."""
         if self._recording:
-            self._range = (max(start_s, 0.0), min(end_s, self._recording.duration_s))
+            self.span = (max(start_s, 0.0), min(end_s, self._recording.duration_s))
             self._source = source
-            self._start(self._range[0])
+            self._start(self.span[0])
 
     def stop(self) -> None:
         self._silence()
@@ -87,7 +88,7 @@ class Player(QObject):
                 self._start(self._output.position_s)
 
     def _start(self, from_s: float) -> None:
-        start_s, end_s = self._range
+        start_s, end_s = self.span
         if self._recording is None or end_s <= start_s:
             self.stop()
             return
@@ -124,7 +125,7 @@ class Player(QObject):
         except Exception:
             self.stop()
             raise
-        self.position_s = self._range[1] if output.finished else output.position_s
+        self.position_s = self.span[1] if output.finished else output.position_s
         self.position_changed.emit(self.position_s)
         if self._output is output and output.finished:
             self.stop()
