@@ -73,6 +73,10 @@ class Recording:
         """Whether its files are tracks that hear nothing of each other."""
         return any(track.of_call for track in self.tracks)
 
+    @property
+    def has_picture(self) -> bool:
+        return any(track.source.has_picture for track in self.tracks)
+
     def track_channels(self) -> Iterator[tuple[Track, range]]:
         """Yield each track with the numbers of its channels."""
         first = 0

@@ -28,6 +28,7 @@ from annotator.ui.coding.codes import CodesPanel
 from annotator.ui.controls import focus_first
 from annotator.ui.playback.play_menu import OneVoiceMenu, PlayMenu
 from annotator.ui.review.reviewing import Review
+from annotator.ui.sharing import sharer
 from annotator.ui.shell import bars, file_menu, help_menu, transport, view_menu, welcome
 from annotator.ui.shell.actions import Action
 from annotator.ui.shell.bars import ToolBar
@@ -126,6 +127,7 @@ def build_window() -> Window:
     OneVoiceMenu(window)
     clock = transport.install(window)
     picture.install(window)
+    sharer.install(window)
     file_menu.install(window, opener)
     select_menu.install(window, review)
     speakers_menu.install(window, diarizer)

@@ -14,6 +14,7 @@ import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from annotator.audio.mixing import folded
 from annotator.audio.recording import Recording
 from annotator.audio.source import Samples
 from annotator.audio.time_stretch import stretched
@@ -49,16 +50,6 @@ def recording_source(recording: Recording, solo: int | None) -> PlaybackSource:
     """Return a source of every channel, or of only the one in row `solo`."""
     heard = recording if solo is None else recording.select([recording.channels[solo]])
     return PlaybackSource(heard.read, heard.rate_hz)
-
-
-def folded(samples: Samples, ears: int) -> Samples:
-    """Mix to one or two channels. Stereo stays as it is, and more are spread from left to right."""
-    if len(samples) == ears:
-        return samples
-    if len(samples) == 1 or ears == 1:
-        return np.repeat(samples.mean(axis=0, keepdims=True), ears, axis=0)
-    right = np.linspace(0, 1, len(samples), dtype=np.float32)
-    return np.stack([1 - right, right]) / right.sum() @ samples
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,7 +45,7 @@ MENU_BAR = (
         *("file.open", RECENT_MENU, "file.open_blind", "file.open_demo", "file.open_study", None),
         *("file.rearrange", "file.import", None),
         *("video.attach", "video.remove", None),
-        *(EXPORT_MENU, None),
+        *(EXPORT_MENU, "share.clip", "share.copy", None),
         *("file.save", "file.save_as", None),
         *("file.close", "file.quit"),
     ),
@@ -107,6 +107,7 @@ MENU_BAR = (
 
 SELECTION_MENU: Entries = (
     *_PLAYING,
+    *("share.clip", None),
     *("speakers.assign.*", None),
     *_CORRECTING,
     *("codes.note", "codes.exclude", None),

@@ -123,7 +123,7 @@ class Picture(QObject):
         if cameras == self._cameras:
             return
         self._cameras = cameras
-        if not (cameras or any(track.source.has_picture for track in recording.tracks)):
+        if not (cameras or recording.has_picture):
             self._use([])
             return
 

@@ -1,0 +1,1 @@
+"""Clips for supervision, and copies to pass on."""
