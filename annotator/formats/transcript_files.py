@@ -19,7 +19,7 @@ from annotator.model.annotation import SPEECH, Annotation, Segment, Word
 from annotator.model.exclusion import Redacted
 from annotator.model.spans import clock
 from annotator.model.text import fitted, is_unspaced, joined_text, words_of
-from annotator.model.transcript import Paragraph, ends_sentence, has_transcript, paragraphs
+from annotator.model.transcript import Paragraph, ends_sentence, paragraphs
 from annotator.safe_write import ESCAPE
 
 LINE_CHARACTERS = 42
@@ -247,9 +247,3 @@ WITH_RESULTS = {".words.csv": WORDS, ".transcript.txt": TEXT, ".transcript.docx"
 def transcript_format(name: str) -> TranscriptFormat | None:
     """Return the format that a file's name asks for, if it is one of these."""
     return next((each for each in TRANSCRIPT_FORMATS if name.lower().endswith(each.ending)), None)
-
-
-def result_files(annotation: Redacted, title: str) -> dict[str, bytes]:
-    """Return the content of each of `WITH_RESULTS` by its ending, or nothing without text."""
-    wanted = WITH_RESULTS if has_transcript(annotation) else {}
-    return {ending: form.content(annotation, title) for ending, form in wanted.items()}

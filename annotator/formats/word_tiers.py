@@ -11,7 +11,7 @@ from dataclasses import replace
 from annotator.formats.raw_annotation import RawAnnotation, RawTier, in_order
 from annotator.formats.tier_mapping import vocabulary
 from annotator.model.annotation import Annotation, Origin, Segment, Word
-from annotator.model.text import fitted, joined_text, matched, split_text, word_key
+from annotator.model.text import fitted, joined_text, matched, retyped, split_text, word_key
 
 SUFFIX = " (words)"
 
@@ -50,6 +50,21 @@ def folded(source: RawAnnotation, exported: Annotation | None = None) -> RawAnno
     return source if len(tiers) == len(names) else replace(source, tiers=tuple(tiers.values()))
 
 
+def as_edited(own: Segment, edited: Segment) -> Segment:
+    """Return a session's segment with the changes that were made to its exported text and words."""
+    if not (own.words and edited.words):
+        return own if edited.text == own.text else retyped(own, edited.text)
+
+    def key(word: Word | Segment) -> tuple[float, float, str]:
+        return round(word.start_s, 6), round(word.end_s, 6), word.text
+
+    exported = dict(zip(map(key, word_intervals([own])), own.words, strict=True))
+    words = tuple(exported.get(key(w)) or replace(w, origin=Origin.PERSON) for w in edited.words)
+    if (edited.text, words) == (own.text, own.words):
+        return own
+    return replace(own, text=edited.text, words=words, text_edited=True)
+
+
 def _holds(segments: Sequence[Segment], words: Sequence[Segment]) -> bool:
     """Tell whether the words belong to these labels, as opposed to labels such as `speech`."""
     return not words or any(segment.words for segment in segments)
@@ -76,6 +91,7 @@ def _with_words(
             wordless = vocabulary.is_speech(segment.text) or not word_key(segment.text)
             typed = split_text(segment.text)
             words = matched(words, typed, Origin.IMPORT) if words and not wordless else []
+            words = fitted(words, (segment.start_s, segment.end_s))
         return replace(segment, words=tuple(words))
 
     return tuple(map(settled, segments, shares, strict=True))

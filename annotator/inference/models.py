@@ -96,7 +96,7 @@ def size_text(size_bytes: int) -> str:
     return f"{size_bytes / 1e9:.1f} GB" if size_bytes >= 1e9 else f"{size_bytes / 1e6:.0f} MB"
 
 
-def _convert_whisper(source: Path, target: Path) -> None:
+def convert_whisper(source: Path, target: Path) -> None:
     from annotator.inference.whisper_weights import convert
 
     convert(source, target)
@@ -114,7 +114,7 @@ def _whisper(
         repository=repository,
         revision=revision,
         files=tuple(ModelFile(path, *file) for path, file in zip(names, files, strict=True)),
-        convert=_convert_whisper,
+        convert=convert_whisper,
     )
 
 

@@ -10,11 +10,29 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import ctranslate2
 import numpy as np
 from ctranslate2.specs import WhisperSpec
 from safetensors import SafetensorError, safe_open
 
 from annotator.errors import AnnotatorError
+
+FRAMES = 3000
+"""The length of Whisper's input: 30 s in steps of 10 ms."""
+SILENCE = -0.6
+"""The floor of that input, for speech at a usual level."""
+ENDING_FILE = "ending.npy"
+
+
+def encode(model: Any, features: np.ndarray) -> np.ndarray:
+    """Run a loaded model's encoder, from (bands, frames) to (frames / 2, width)."""
+    encoded = model.encode(ctranslate2.StorageView.from_array(features[None]), to_cpu=True)
+    return np.array(encoded.to(ctranslate2.DataType.float32))[0]
+
+
+def encoded_ending(model: Any) -> np.ndarray:
+    """Return what the encoder makes of 30 s of silence. The recogniser ends each window with it."""
+    return encode(model, np.full((model.n_mels, FRAMES), SILENCE, np.float32))
 
 
 def convert(source: Path, target: Path) -> None:
@@ -37,6 +55,9 @@ def convert(source: Path, target: Path) -> None:
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
     features = json.dumps({"feature_size": config["num_mel_bins"]})
     (target / "preprocessor_config.json").write_text(features)
+    del spec
+    model = ctranslate2.models.Whisper(str(target), compute_type="int8")
+    np.save(target / ENDING_FILE, encoded_ending(model))
 
 
 class _Weights:

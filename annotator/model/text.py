@@ -117,7 +117,8 @@ def retyped(segment: Segment, text: str) -> Segment:
         return segment
     if not segment.words:
         return replace(segment, text=text, text_span=None, text_edited=True)
-    words = matched(segment.words, split_text(text), Origin.PERSON)
+    spoken = segment.words[0].start_s, max(word.end_s for word in segment.words)
+    words = fitted(matched(segment.words, split_text(text), Origin.PERSON), spoken)
     return replace(with_words(segment, words), text=text if words else "", text_edited=True)
 
 
@@ -125,7 +126,7 @@ def matched(timed: Sequence[Word], texts: Sequence[str], origin: Origin) -> list
     """Give new words the times of the old ones that they repeat, replace or lie between."""
     keys = [word_key(word.text) for word in timed], [*map(word_key, texts)]
     words: list[Word] = []
-    for change, a, b, c, d in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+    for change, a, b, c, d in SequenceMatcher(None, *keys).get_opcodes():
         if change == "equal" or b - a == d - c:
             words += (
                 old if old.text == text else Word(old.start_s, old.end_s, text, None, origin)
@@ -137,7 +138,7 @@ def matched(timed: Sequence[Word], texts: Sequence[str], origin: Origin) -> list
             before_s = timed[a - 1].end_s if a else timed[0].start_s
             after_s = timed[a].start_s if a < len(timed) else before_s
             words += spread(texts[c:d], (before_s, max(before_s, after_s)), origin)
-    return fitted(words, (timed[0].start_s, max(word.end_s for word in timed)))
+    return words
 
 
 def with_text_of(segment: Segment, sources: Iterable[Segment]) -> Segment:

@@ -8,11 +8,12 @@ B      [-]      [-]           [----]   2  B: the two short ones, marked as overl
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from annotator.model import spans
 from annotator.model.annotation import SPEECH, Annotation, Kind, Segment
-from annotator.model.text import joined_text
+from annotator.model.session import Session
+from annotator.model.text import is_written, joined_text, without_text
 
 LONG_SILENCE_S = 3.0
 INTERJECTION_S = 1.2
@@ -109,3 +110,17 @@ def _is_aside(segment: Segment, floor: Paragraph) -> bool:
         not segment.text or (segment.start_s < last.end_s and not ends_sentence(last.text))
     )
     return segment.end_s <= last.end_s or interjected
+
+
+def is_only_transcribed(session: Session) -> bool:
+    """Tell whether a recogniser's words are all that sets a session apart from its diarization."""
+    if session.diarization is None:
+        return False
+
+    def unheard(segment: Segment) -> Segment:
+        if is_written(segment):
+            return segment
+        return replace(without_text(segment), recogniser="", language="")
+
+    tiers = (replace(t, segments=tuple(map(unheard, t.segments))) for t in session.annotation.tiers)
+    return replace(session.annotation, tiers=tuple(tiers)) == session.diarization.annotation

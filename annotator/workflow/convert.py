@@ -9,6 +9,7 @@ from annotator.formats import annotations
 from annotator.formats.annotations import (
     AUDACITY,
     RTTM,
+    SESSION,
     TEXTGRID,
     Format,
     Paths,
@@ -55,6 +56,10 @@ def convert(
         tiers = annotations.read_tiers(sources, layout)
         also = excluded_by_sessions(tiers.paths) + (layout.offset_s or 0)
         whole, redacted = _whole_and_redacted(tiers, into, also)
+        if list(map(format_of, tiers.paths)) == [SESSION] and not layout.offset_s:
+            lacks_nothing = redacted == whole
+            redacted = _with_codings(redacted, read_session(tiers.paths[0]))
+            whole = redacted if lacks_nothing else whole
         named_after = tiers.paths[0] if len(tiers.paths) == 1 else target
     if overwrite or not target.exists():
         recording = layout.recording_id or annotations.annotation_stem(named_after)
@@ -103,6 +108,19 @@ def _would_overwrite(target: Path) -> AnnotatorError:
         f"{target} exists and says something else, which may be someone's corrections. "
         "Choose another name, or add --overwrite."
     )
+
+
+def _with_codings(redacted: RawAnnotation, session: Session) -> RawAnnotation:
+    """Return the tiers with each coder's codes, which lie in files beside the recording."""
+    from annotator.storage.codings import with_codings
+    from annotator.workflow.opening import for_export
+
+    shown, work, _ = for_export(session)
+    codes = [t for t in RawAnnotation.of(with_codings(shown, work)).tiers if t.kind is Kind.CODES]
+    if codes == [tier for tier in RawAnnotation.of(shown).tiers if tier.kind is Kind.CODES]:
+        return redacted
+    others = (tier for tier in redacted.tiers if tier.kind is not Kind.CODES)
+    return replace(redacted, tiers=(*others, *codes))
 
 
 def excluded_by_sessions(paths: Iterable[Path]) -> Spans:
