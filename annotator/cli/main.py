@@ -12,11 +12,16 @@ from annotator.version import VERSION
 
 COMMANDS = {
     "diarize": "find who spoke when",
+    "transcribe": "write down what each speaker said",
     "features": "write the vocal feature tables",
     "separate": "write a track per speaker",
+    "clip": "cut a stretch out as sound or video, with its transcript",
+    "share": "make a copy to pass on, without what is private",
     "compare": "score one annotation against another",
+    "agreement": "measure how far coders agree",
     "convert": "convert an annotation to another format",
     "batch": "diarize and measure a folder of recordings",
+    "models": "list, fetch or remove the speech recognisers",
 }
 """Each is a module here with `add_arguments(parser)` and `run(args)`, imported only when used.
 What loads SciPy is imported within `run`, so that `--help` answers at once."""
@@ -24,8 +29,8 @@ What loads SciPy is imported within `run`, so that `--help` answers at once."""
 OVERVIEW = "\n".join(
     [
         "commands (each has its own --help):",
-        f"  {'demo':10}open the window on a synthetic sample",
-        *(f"  {name:10}{summary}" for name, summary in COMMANDS.items()),
+        f"  {'demo':12}open the window on a synthetic sample",
+        *(f"  {name:12}{summary}" for name, summary in COMMANDS.items()),
     ]
 )
 

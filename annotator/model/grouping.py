@@ -14,7 +14,7 @@ from annotator.model.edits.splicing import clear_of, time_of, within
 from annotator.model.session import Session
 from annotator.model.settings import DiarizationSettings
 from annotator.model.spans import Spans, covered_s, subtract, union
-from annotator.model.text import has_text, share_text, with_text_of
+from annotator.model.text import has_text, is_written, share_text, with_text_of
 
 TOLERANCE_S = 1e-6
 
@@ -81,7 +81,7 @@ def carry_text(
             keeper = int(covered_s(time_of([old]), spans_of(pieces)).argmax())
             for index, piece in zip(under, share_text(old, pieces, keeper), strict=True):
                 texts[index].append(piece)
-        elif keep_stranded:
+        elif keep_stranded and is_written(old):
             stranded.append(old)
     return [*(with_text_of(fresh[index], sources) for index, sources in texts.items()), *stranded]
 

@@ -68,6 +68,9 @@ class Session:
     scales: tuple[Scale, ...] = ()
     cameras: tuple[Camera, ...] = ()
 
+    def __repr__(self) -> str:
+        return f"<Session of {self.stem if self.files else 'no file'}: {self.annotation!r}>"
+
     @property
     def stem(self) -> str:
         return self.files[0].path.stem

@@ -141,7 +141,7 @@ def _wiener(covariances: Floats, speakers: Indices, microphones: Indices) -> Mat
     """Return the Wiener filters for when these speakers talk, shaped (bins, speakers, channels)."""
     total = covariance.unpack(covariances[:, speakers].sum(axis=1) + covariances[:, -1])
     rows = covariance.unpack(covariances[:, speakers])[:, range(len(speakers)), microphones]
-    return rows @ np.linalg.inv(diagonally_loaded(total))
+    return rows @ covariance.inverses(diagonally_loaded(total))
 
 
 def _drop_noises(voices: Spectra, unannotated: Flags) -> None:

@@ -65,6 +65,14 @@ def weighted_sums(products: Floats, weights: Floats) -> Floats:
     return weights @ products.transpose(0, 2, 1)
 
 
+def inverses(matrices: Matrices) -> Matrices:
+    """Invert (..., channels, channels), in closed form for two channels."""
+    if matrices.shape[-1] != 2:
+        return np.linalg.inv(matrices)
+    a, b, c, d = (matrices[..., row, column] for row in (0, 1) for column in (0, 1))
+    return (np.stack([d, -b, -c, a], -1) / (a * d - b * c)[..., None]).reshape(matrices.shape)
+
+
 def precisions(covariances: Floats, *, loading: float = 1e-3) -> Floats:
     """Return the inverses of packed covariances, each scaled to a determinant of 1.
 
@@ -72,7 +80,15 @@ def precisions(covariances: Floats, *, loading: float = 1e-3) -> Floats:
     """
     channels = isqrt(covariances.shape[-1])
     mean_power = covariances[..., :channels].mean(axis=-1, keepdims=True)
-    matrices = unpack(covariances / (mean_power + TINY)) + loading * np.eye(channels)
+    scaled = covariances / (mean_power + TINY)
+    if channels == 2:  # The closed form is many times faster than a call of LAPACK for each.
+        first, second, real, imaginary = np.moveaxis(scaled.astype(np.float64), -1, 0)
+        first, second = first + loading, second + loading
+        root = np.sqrt(first * second - (real**2 + imaginary**2) / 2)
+        return (np.stack([second, first, -real, -imaginary], -1) / root[..., None]).astype(
+            np.float32
+        )
+    matrices = unpack(scaled) + loading * np.eye(channels)
     scale = np.linalg.det(matrices).real ** (1 / channels)
     return pack(np.linalg.inv(matrices) * scale[..., None, None])
 

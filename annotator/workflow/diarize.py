@@ -11,6 +11,7 @@ from annotator.diarization.merge import adopt
 from annotator.formats.session_file import Ancestry, StoredSession
 from annotator.model.session import Session
 from annotator.model.settings import DiarizationSettings, Files
+from annotator.model.transcript import is_only_transcribed
 from annotator.progress import Progress, part, silent
 from annotator.safe_write import make_folder
 from annotator.storage.ancestry import Copy, merged
@@ -50,6 +51,8 @@ def diarize_to_folder(
     work = locate(paths, out, progress=part(progress, 0, 0.05))
     corrected = work.corrected()
     own = work.relinked(corrected.session) if corrected else None
+    if own and is_only_transcribed(own) and settings not in (DiarizationSettings(), own.settings):
+        own, again = replace(own, settings=settings), True  # Recognised words fix no setting.
     opened = open_located(
         paths, work, own, files=files, channels=channels, progress=part(progress, 0.05, 0.1)
     )
@@ -106,4 +109,5 @@ def save(opened: Opened, session: Session, ancestry: Ancestry, out: Path) -> Sna
 
 
 def used_note(copy: Copy) -> str:
-    return f"{copy.path} holds corrections, so it was used without diarizing again."
+    held = "a transcript" if is_only_transcribed(copy.session) else "corrections"
+    return f"{copy.path} holds {held}, so it was used without diarizing again."

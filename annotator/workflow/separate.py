@@ -5,15 +5,13 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
+from annotator.audio.mixing import mute
 from annotator.audio.recording import Recording
 from annotator.audio.source import Samples
 from annotator.diarization.merge import naming_rule
 from annotator.formats import tracks
 from annotator.formats.tier_mapping.layout import Layout
 from annotator.measures.fit import require_fitting
-from annotator.model import spans
 from annotator.model.annotation import Kind
 from annotator.model.exclusion import Redacted
 from annotator.model.session import Session
@@ -40,7 +38,6 @@ from annotator.workflow.opening import (
 )
 
 STEP = "Separating the voices"
-FADE_S = 0.01
 
 
 @dataclass(frozen=True)
@@ -180,15 +177,7 @@ def _silenced(
 ) -> Iterator[Samples]:
     done = 0
     for piece in pieces:
-        if len(excluded):
-            piece *= _gain(excluded, (done + np.arange(piece.shape[1])) / RATE_HZ)
+        mute(piece, done, RATE_HZ, excluded)
         yield piece
         done += piece.shape[1]
         progress(done / length, STEP)
-
-
-def _gain(excluded: Spans, times_s: np.ndarray) -> np.ndarray:
-    """Return a gain that is 0 throughout the spans, and fades to 1 beside them."""
-    edges_s = excluded.ravel()
-    nearest_s = edges_s[np.searchsorted((edges_s[:-1] + edges_s[1:]) / 2, times_s)]
-    return np.minimum(np.abs(times_s - nearest_s) / FADE_S, 1) * ~spans.contains(excluded, times_s)

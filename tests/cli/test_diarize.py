@@ -155,7 +155,7 @@ def test_the_api_measures_on_the_sessions_channels_as_the_command_does(wav):
     write_session(session, path := wav.with_name("talk.session.json"))
     for given in session, path:
         tables = annotator.features(wav, given, jobs=1)
-        assert tables["speakers"]["channel"] == [2, 2] and len(list(tables)) == 6
+        assert tables["speakers"]["channel"].tolist() == [2, 2] and len(tables) == 8
 
 
 def test_the_api_takes_settings_as_text_and_converts_a_session(wav):
@@ -193,7 +193,7 @@ def test_files_without_evidence_need_the_users_word(apart, tmp_path, capsys):
     session = annotator.read_session(tmp_path / "out/monday.session.json")
     assert session.annotation.end_s == 40
     assert len(annotator.separate(apart, tmp_path / "out")) == 2
-    assert annotator.features(apart, session.annotation, files="parts", jobs=1)["segments"]
+    assert len(annotator.features(apart, session.annotation, files="parts", jobs=1)["segments"])
     with pytest.raises(annotator.AnnotatorError, match="parts, microphones"):
         annotator.diarize(apart, files="both")
 

@@ -160,7 +160,7 @@ def test_an_annotation_that_lacks_the_exclusion(wav, out, automatic, suffix, tmp
     assert "Müller.session.json excludes" in capsys.readouterr().err
     assert_silent(out)
     tables = annotator.features(wav, older, jobs=1)
-    assert tables["speakers"]["analysed_s"] == [17, 17]
+    assert tables["speakers"]["analysed_s"].tolist() == [17, 17]
 
 
 @pytest.mark.parametrize("holder", ["session", "TextGrid"])

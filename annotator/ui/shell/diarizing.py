@@ -27,7 +27,10 @@ class DiarizationRunner(QObject):
     def start(self) -> None:
         """Diarize, keeping the user's corrections, including those that they make meanwhile."""
         if self._window.saver.blind:
-            self._window.report("A blind coding is never diarized. For that, use File > Open.")
+            self._window.report(
+                "Speakers are never found automatically while you mark them blind. "
+                "For that, use File > Open."
+            )
             return
         check = self._workspace.check
         self._run("Finding the speakers" if check.spatial else "Finding the speech", self._adopt)
@@ -64,7 +67,7 @@ class DiarizationRunner(QObject):
                 return
             self._window.page.contents.set_detection(detection)
             if basis.annotation.tiers or workspace.history.past:
-                workspace.edit("Diarize", session)
+                workspace.edit("Find Speakers", session)
             else:
                 workspace.start_from(session)
             self._window.say("Done. Your corrections were kept." if basis.corrected else "")
