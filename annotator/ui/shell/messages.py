@@ -14,7 +14,11 @@ type Choices = dict[str, Callable[[], object]]
 
 def showing(path: Path, text: str = "Show the folder") -> Choices:
     """Return a notice's button that has the system open a file or folder."""
-    return {text: lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path))}
+    return {text: lambda: open_with_system(path)}
+
+
+def open_with_system(path: Path) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(path))
 
 
 class Notices(QWidget):

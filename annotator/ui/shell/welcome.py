@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QShowEvent
-from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from annotator.bundled import resource
 from annotator.ui import preferences
@@ -22,22 +22,22 @@ class Welcome(QWidget):
         commands = window.commands
         logo = QLabel()
         logo.setPixmap(QIcon(str(resource("icon.svg"))).pixmap(56, 56))
-        pitch = "See who spoke when in a session, check it, and export it for analysis."
+        pitch = "See who spoke when, read along, code and rate, and take the results away."
         self.open = commands.button("file.open", "Open a recording…", "primary")
         self.demo = commands.button("file.open_demo", "Try the demo")
         hint = (
-            "Or drop it on this window. Two lapel microphones or a microphone array let the "
+            "Or drop either on this window. Two lapel microphones or a microphone array let the "
             "speakers be found for you. If each microphone has its own file, choose them together."
         )
-        study = commands.button("file.open_study", "Open a study folder…", "link")
+        study = commands.button("file.open_study", "Open a study folder…")
         guide = commands.button("help.guide", "Read the short guide", "link")
         self._recent = column(spacing=0)
         layout = column(
             row(logo, column(label("Annotator", "title"), label(pitch, "muted"), spacing=0), None),
-            row(self.open, self.demo, None),
+            row(self.open, study, self.demo, None),
             label(hint, "muted", wrap=True),
             self._recent,
-            row(guide, study, None),
+            row(guide, None),
             margin=36,
             spacing=20,
         )
@@ -65,21 +65,22 @@ class Welcome(QWidget):
 
 
 def install(window: Window) -> None:
-    welcome, workspace = Welcome(window), window.workspace
-    scroller = QScrollArea(widgetResizable=True)
-    scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    scroller.setWidget(welcome)
+    workspace = window.workspace
+    window.welcome.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    window.welcome.setWidget(Welcome(window))
 
     def show_recording() -> None:
         window.show_screen(window.panels)
-        name, blind = isolated(workspace.recording.paths[0].name), window.saver.blind
-        window.setWindowTitle(f"{name}{' (blind coding)' * blind} – Annotator")
         window.page.timeline.setFocus()
 
-    def show_welcome() -> None:
-        window.show_screen(scroller)
-        window.setWindowTitle("Annotator")
+    def show_title() -> None:
+        title = ""
+        if window.editing:
+            name, blind = isolated(workspace.recording.paths[0].name), window.saver.blind
+            title = f"{name}{' (marking speakers blind)' * blind} – "
+        window.setWindowTitle(f"{title}Annotator")
 
     workspace.opened.connect(show_recording)
-    workspace.closed.connect(show_welcome)
-    show_welcome()
+    workspace.closed.connect(lambda: window.go_home(window.home))
+    window.screen_changed.connect(show_title)
+    window.go_home(None)

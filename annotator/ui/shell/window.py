@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QMainWindow, QPushButton, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QPushButton, QScrollArea, QStackedWidget, QWidget
 
 from annotator.ui import preferences
 from annotator.ui.controls import ENTER_KEYS, belongs_to_control, column, holding
@@ -43,6 +43,8 @@ class Window(QMainWindow):
         self.page = TimelinePage(workspace, self.tasks)
         self.panels = Panels(self.page)
         self.screens = QStackedWidget()
+        self.welcome = QScrollArea(widgetResizable=True)
+        self.home: QWidget | None = None
         self.importers: dict[str, Callable[[list[Path]], object]] = {}
         """What opens dropped files other than recordings, by lower-case suffix; "" for folders."""
         self.screens.addWidget(self.panels)
@@ -89,6 +91,11 @@ class Window(QMainWindow):
             self.player.stop()
         self.commands.refresh()
         self.screen_changed.emit()
+
+    def go_home(self, study: QWidget | None) -> None:
+        """Show a study's screen, or with None the welcome. Closing a recording comes back here."""
+        self.home = study
+        self.show_screen(study or self.welcome)
 
     @property
     def editing(self) -> bool:
