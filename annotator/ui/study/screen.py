@@ -157,7 +157,10 @@ class StudyScreen(QWidget):
             filings = [each for name in self.sessions.rows for each in self._filed.get(name, ())]
             Organiser(self._window, study, filings, self._change).open()
         elif study.manifest:
-            text = f"Your own list, {study.manifest.name}, says whose session each file is. Change it there, and open the study again."
+            text = (
+                f"Your own list, {study.manifest.name}, says whose session each file is. "
+                "Change it there, and open the study again."
+            )
             self._window.notices.post(
                 "study", text, choices=showing(study.manifest, "Open the list")
             )
@@ -324,7 +327,8 @@ class StudyScreen(QWidget):
             advice = f"{counted(len(waiting), 'session')} to review, the most doubtful first."
             return Step(advice, "Review the Next", partial(self.visitor.review, first))
         if behind:
-            advice = f"Every review is finished. The results lack the latest work on {counted(behind, 'session')}."
+            sessions = counted(behind, "session")
+            advice = f"Every review is finished. The results lack the latest work on {sessions}."
             return Step(advice, UPDATE, self._run_or_stop)
         if failed := len(self.sessions.rows) - len(rows):
             return Step(f"{counted(failed, 'session')} could not be used: see the remarks.")

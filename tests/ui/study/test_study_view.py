@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QPushButton
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
 from annotator.formats.session_file import read_session, session_path
 from annotator.model.annotation import Annotation, Segment, Tier
@@ -13,7 +14,8 @@ from annotator.storage.identity import identify
 from annotator.ui import preferences
 from annotator.ui.plots.settings_dialog import SettingsDialog
 from annotator.ui.review.naming import NamingDialog
-from annotator.ui.study.panel import RUN, STOP, StudyPanel
+from annotator.ui.study.organiser import CLIENT, Organiser
+from annotator.ui.study.screen import RUN, STOP, UPDATE, StudyScreen
 from tests.sessions import write_session
 
 LEFT = Qt.MouseButton.LeftButton
@@ -21,11 +23,11 @@ LEFT = Qt.MouseButton.LeftButton
 
 def save(recording, confidence, checked):
     segments = (Segment(1, 3, confidence=confidence), Segment(7, 9, confidence=confidence))
-    found = Annotation(20.0, (Tier("Speaker 1", segments=segments),))
+    found = Annotation(20.0, (Tier("Ann", segments=segments),))
     segments = tuple(replace(each, checked=at < checked) for at, each in enumerate(segments))
     session = Session(
         files=(identify(recording),),
-        annotation=found.with_tier(0, Tier("Speaker 1", segments=segments)),
+        annotation=found.with_tier(0, Tier("Ann", segments=segments)),
         diarization=Diarization(found, "0"),
     )
     write_session(session, session_path(recording.parent, recording.stem))
@@ -44,113 +46,146 @@ def open_study(window, folder, qtbot, monkeypatch):
         monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(folder))
         modifiers = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
         qtbot.keyClick(window, Qt.Key.Key_O, modifiers)
-        panel = window.findChild(StudyPanel)
+        panel = window.findChild(StudyScreen)
         qtbot.waitUntil(lambda: panel.isVisible() and window.tasks.idle, timeout=30_000)
         # A click misses until the panel has been laid out.
-        qtbot.waitUntil(lambda: panel.run_button.size() == panel.run_button.sizeHint())
+        qtbot.waitUntil(lambda: panel.next.size() == panel.next.sizeHint())
         return panel
 
     return open_study
 
 
 def listed(panel):
-    table = panel.recordings.model()
-    return [
-        (table.index(at, 0).data(), table.index(at, 3).data()) for at in range(table.rowCount())
-    ]
+    tree = panel.sessions
+    clients = map(tree.topLevelItem, range(tree.topLevelItemCount()))
+    items = (client.child(at) for client in clients for at in range(client.childCount()))
+    return {item.data(0, Qt.ItemDataRole.UserRole): item.text(2) for item in items}
 
 
-def double_click(panel, at, qtbot):
-    view = panel.recordings
-    point = view.visualRect(view.model().index(at, 0)).center()
-    qtbot.mouseClick(view.viewport(), LEFT, pos=point)
-    qtbot.mouseDClick(view.viewport(), LEFT, pos=point)
+def double_click(panel, name, qtbot):
+    panel.sessions.choose(name)
+    point = panel.sessions.visualItemRect(panel.sessions.currentItem()).center()
+    qtbot.mouseClick(panel.sessions.viewport(), LEFT, pos=point)
+    qtbot.mouseDClick(panel.sessions.viewport(), LEFT, pos=point)
 
 
-def test_lists_the_most_doubtful_first_and_opens_it(window, folder, open_study, qtbot):
-    for name, *state in [("done", 0.1, 2), ("half", 0.6, 1), ("sure", 0.99, 0), ("vague", 0.5, 0)]:
-        save(shutil.copy(folder / "new.wav", folder / f"{name}.wav"), *state)
+def settle(window, qtbot):
+    QApplication.processEvents()
+    qtbot.waitUntil(lambda: window.tasks.idle, timeout=120_000)
+    QApplication.processEvents()
+
+
+def test_the_most_doubtful_is_reviewed_next_and_then_shown_as_finished(
+    newcomer, folder, open_study, qtbot
+):
+    window = newcomer.window
+    for name, *state in [("done", 0.1, 2), ("half", 0.6, 1), ("new", 0.99, 0), ("vague", 0.5, 0)]:
+        path = folder / f"{name}.wav"
+        save(path if path.exists() else shutil.copy(folder / "new.wav", path), *state)
     panel = open_study()
-    assert listed(panel) == [
-        ("vague", "diarized"),
-        ("half", "partly checked"),
-        ("sure", "diarized"),
-        ("new", "new"),
-        ("done", "checked"),
-    ]
-    double_click(panel, 0, qtbot)
-    qtbot.waitUntil(lambda: window.workspace.is_open and window.tasks.idle, timeout=30_000)
+    assert listed(panel) == {
+        "done": "✓  Every segment checked",
+        "half": "Review 1 place",
+        "new": "✓  Review finished",
+        "vague": "Review 2 places",
+    }
+    newcomer.push("Review the Next")
+    qtbot.waitUntil(lambda: bool(newcomer.played), timeout=30_000)
     assert window.workspace.session.stem == "vague"
+    newcomer.press("Return", "Return")
+    newcomer.push("Study")
+    assert panel.isVisible() and listed(panel)["vague"].startswith("✓")
+    newcomer.press("Del", "Ctrl+Z")
+    assert len(newcomer.steps) == 2, "keys must not reach the recording behind the study"
 
-    panel.recordings.setFocus()
-    qtbot.keyClick(panel.recordings, Qt.Key.Key_Down)
-    qtbot.keyClick(panel.recordings, Qt.Key.Key_Return)
-    qtbot.waitUntil(lambda: window.workspace.is_open and window.workspace.session.stem == "half")
+    newcomer.press("Up", "Up", "Return")
+    qtbot.waitUntil(lambda: window.editing and window.workspace.session.stem == "half")
+    newcomer.press("Ctrl+W")
+    assert panel.isVisible()
 
 
-def test_a_correction_made_from_the_list_reaches_the_tables(window, folder, open_study, qtbot):
-    def run():
-        qtbot.mouseClick(panel.run_button, LEFT)
+def test_a_correction_reaches_the_tables_and_the_plot(window, folder, open_study, qtbot):
+    def run(button):
+        qtbot.mouseClick(button, LEFT)
         assert panel.run_button.text() == STOP
-        qtbot.waitUntil(lambda: "study" in window.notices.texts, timeout=120_000)
+        settle(window, qtbot)
         path = folder / "annotator results" / "study.segments.csv"
         with path.open(encoding="utf-8-sig") as file:
             return list(csv.DictReader(file))
 
+    def plotted():
+        return {mark.speaker: mark.y[0] for mark in panel.results.view.chart.marks}
+
     (folder / "bad.wav").write_text("no audio")
     panel = open_study()
     qtbot.keyClicks(panel.speakers, "client, therapist")
-    before = run()
-    assert {row["speaker"] for row in before} == {"client", "therapist"}
-    assert listed(panel) == [("bad", "failed"), ("new", "diarized")]
+    before, shares = run(panel.next), plotted()
+    assert {row["speaker"] for row in before} == {"client", "therapist"} == set(shares)
+    assert listed(panel)["bad"] == "Could not be used"
     assert "1 of 2 recordings" in window.notices.texts["study"]
 
-    double_click(panel, 1, qtbot)
+    double_click(panel, "new", qtbot)
     qtbot.waitUntil(lambda: window.workspace.is_open and window.tasks.idle, timeout=30_000)
     qtbot.keyClick(window, Qt.Key.Key_Right, Qt.KeyboardModifier.AltModifier)
     qtbot.keyClick(window, Qt.Key.Key_Delete)
-    qtbot.waitUntil(lambda: listed(panel)[1] == ("new", "partly checked"))
-    assert "1 not up to date" in panel.counts.text()
-    assert len(run()) == len(before) - 1
+    window.commands.trigger("file.close")
+    QApplication.processEvents()
+    update = next(b for b in (panel.next, panel.run_button) if b.isVisible() and b.text() == UPDATE)
+    assert len(run(update)) == len(before) - 1
+    assert plotted()["client"] < shares["client"]
     assert open_study().speakers.text() == "client, therapist"
 
 
 def test_stop_ends_the_run(window, open_study, qtbot):
     panel = open_study()
+    qtbot.mouseClick(panel.next, LEFT)
+    QApplication.processEvents()
     qtbot.mouseClick(panel.run_button, LEFT)
-    qtbot.mouseClick(panel.run_button, LEFT)
-    qtbot.waitUntil(lambda: window.tasks.idle, timeout=20_000)
-    assert panel.run_button.text() == RUN
-    assert listed(panel) == [("new", "new")]
+    settle(window, qtbot)
+    assert panel.next.text() == RUN and listed(panel) == {"new": "Find the speakers"}
+
+
+def test_the_files_of_two_microphones_are_paired(newcomer, folder, open_study, qtbot):
+    for name in "ann s1 client", "ann s1 therapist":
+        shutil.copy(folder / "new.wav", folder / f"{name}.wav")
+    panel = open_study()
+    newcomer.push("Pair the Files")
+    dialog = newcomer.window.findChild(Organiser)
+    newcomer.push("OK", dialog)
+    assert "Give new.wav a client" in dialog.problem.text()
+    dialog.table.item(0, CLIENT).setText("bo")
+    newcomer.push("OK", dialog)
+    settle(newcomer.window, qtbot)
+    pair, single = panel.study.entries
+    assert len(pair.paths) == 2 and pair.listing.names == ("Client", "Therapist")
+    assert (pair.listing.dyad, single.listing.dyad, panel.next.text()) == ("ann", "bo", RUN)
 
 
 def test_the_studys_settings_and_manifest_can_be_changed(
     window, folder, open_study, qtbot, monkeypatch
 ):
-    def settle():
-        qtbot.waitUntil(lambda: window.tasks.idle, timeout=120_000)
+    def choose(text):
+        next(each for each in panel.findChildren(QAction) if each.text() == text).trigger()
+        settle(window, qtbot)
 
     panel, manifest = open_study(), folder.parent / "list.csv"
     assert preferences.recent() == [[folder]]
     manifest.write_text("file,dyad\nnew,D1\n")
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(manifest), ""))
-    for action, shown in zip(
-        panel.manifest_button.menu().actions(), ["list.csv", "No manifest"], strict=True
-    ):
-        action.trigger()
-        settle()
-        assert panel.manifest_button.text() == shown
+    for text, client in ("Choose a Manifest…", "D1"), ("Use No Manifest", "No client yet"):
+        choose(text)
+        assert panel.sessions.client()[0] == client
 
-    next(b for b in panel.findChildren(QPushButton) if b.text() == "Settings…").click()
+    choose("Analysis Settings…")
     dialog = window.findChild(SettingsDialog)
     qtbot.keyClicks(dialog.end, "0:10")
     dialog.accept()
-    settle()
+    settle(window, qtbot)
     panel.open(folder, out := folder.parent / "elsewhere")
-    settle()
-    qtbot.mouseClick(panel.run_button, LEFT)
-    settle()
-    assert "not up to date" not in open_study().counts.text()
+    settle(window, qtbot)
+    qtbot.mouseClick(panel.next, LEFT)
+    settle(window, qtbot)
+    assert all(row.finished for row in open_study().sessions.rows.values())
     with (out / "study.speakers.csv").open(encoding="utf-8-sig") as file:
         assert {(row["analysed_s"], row["dyad"]) for row in csv.DictReader(file)} == {("10.0", "")}
 
@@ -164,16 +199,17 @@ def test_one_click_for_each_recording_says_who_is_who(window, folder, open_study
             files=(identify(path),), annotation=found, diarization=Diarization(found, "")
         )
         write_session(session, session_path(folder, name))
+    (folder / "new.wav").unlink()
     panel = open_study()
-    assert panel.naming_button.text() == "Who Is This? (2)"
-    qtbot.mouseClick(panel.naming_button, LEFT)
+    assert "who is who in 2 sessions" in panel.advice.text()
+    qtbot.mouseClick(panel.next, LEFT)
     for role in "Client", "Therapist":
         qtbot.waitUntil(lambda: any(d.isVisible() for d in window.findChildren(NamingDialog)))
         dialog = next(d for d in window.findChildren(NamingDialog) if d.isVisible())
         qtbot.mouseClick(
             next(b for b in dialog.findChildren(QPushButton) if b.text() == role), LEFT
         )
-    qtbot.waitUntil(lambda: not panel.naming_button.isVisible())
+    qtbot.waitUntil(lambda: panel.isVisible() and panel.next.text() == UPDATE)
     window.close_recording()
     firsts = [read_session(session_path(folder, n)).annotation.speakers[0] for n in "ab"]
     assert [(t.name, t.is_identified) for t in firsts] == [("Client", True), ("Therapist", True)]
