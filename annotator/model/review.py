@@ -52,7 +52,7 @@ def _measured(tier: Tier) -> ReviewState:
     checked = np.frombuffer(bytes(map(attrgetter("checked"), tier.segments)), bool)
     confidence = np.array([segment.confidence for segment in tier.segments], float)
     doubtful = ~checked & (confidence < DOUBTFUL_BELOW) & (tier.kind is Kind.SPEAKER)
-    missed = spans.as_spans(getattr(tier, "missed", ()))
+    missed = spans.as_spans(tier.missed)
     for decided in (tier.spans, spans.as_spans(tier.rejected)) if len(missed) else ():
         missed = missed[spans.covered_s(decided, missed) < 1e-6]
     return ReviewState(checked, confidence, doubtful, missed)

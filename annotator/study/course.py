@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from annotator.formats.table_files import unguarded
 from annotator.model.coding import CONSENSUS
 from annotator.study.entries import STUDY_STEM
+from annotator.study.reading import read_table
 
 COMMON, CODES, RATINGS, OTHERS = "Talk and voice", "Codes", "Ratings", "Other measures"
 TITLES = {
@@ -76,8 +76,8 @@ def _coded(out: Path) -> Iterator[Course]:
 
     A code that a coder did not use in a session that they coded counts 0 there.
     """
-    episodes = _leading(_read(out, "episodes", "coder", "tier", "code", "duration_s"))
-    ratings = _leading(_read(out, "ratings", "coder", "scale", "value"))
+    episodes = _leading(_read(out, "episodes"))
+    ratings = _leading(_read(out, "ratings"))
     whose = ["recording", "coder"]
     if len(episodes):
         everyone = pd.MultiIndex.from_frame(episodes[whose].drop_duplicates())
@@ -103,11 +103,8 @@ def _mean(by_coder: pd.Series[float]) -> pd.Series[float]:
     return means.set_axis(pd.MultiIndex.from_product([means.index, [WHOLE_SESSION]]))
 
 
-def _read(out: Path, name: str, *columns: str) -> pd.DataFrame:
-    path = out / f"{STUDY_STEM}.{name}.csv"
-    if not path.is_file():
+def _read(out: Path, name: str) -> pd.DataFrame:
+    if not (out / f"{STUDY_STEM}.{name}.csv").is_file():
         return pd.DataFrame()
-    wanted = ["recording", *columns] if columns else None
-    return pd.read_csv(
-        path, usecols=wanted, converters=dict.fromkeys(NAMES, unguarded), low_memory=False
-    )
+    table = read_table(out, name)
+    return table.assign(**{c: table[c].fillna("").astype(str) for c in NAMES if c in table})

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from annotator.errors import AnnotatorError
 from annotator.file_names import name_key, natural_order
 from annotator.formats.spreadsheet import read_rows
-from annotator.formats.table_files import write_csv
+from annotator.formats.table_files import unguarded, write_csv
 from annotator.model.settings import Files
 from annotator.study.discovery import MANIFESTS
 from annotator.study.entries import Entry, Study
@@ -60,7 +60,9 @@ def propose(study: Study) -> dict[str, list[Filing]]:
         if listing.files:
             worn = len(listing.names) == len(files) > 1
             filed[entry.name] = [
-                Filing(file, listing.dyad, listing.session, name, listing.files_are)
+                Filing(
+                    file, *map(unguarded, (listing.dyad, listing.session, name)), listing.files_are
+                )
                 for file, name in zip(
                     files, listing.names if worn else [""] * len(files), strict=True
                 )

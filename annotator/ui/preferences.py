@@ -14,7 +14,14 @@ from annotator.measures.settings import MeasureSettings
 from annotator.ui import preferences
 
 MOST_RECENT = 8
-REMEMBERED = ("bin_s", "backchannel_s")
+REMEMBERED = (
+    "bin_s",
+    "backchannel_s",
+    "backchannel_pause_s",
+    "interruption_s",
+    "lag_s",
+    "lag_window_s",
+)
 """The measuring settings that are a lab's convention. The others belong to one recording."""
 
 

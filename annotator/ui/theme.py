@@ -105,11 +105,11 @@ def apply(app: QApplication, theme: Theme) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.wave))
     app.setPalette(palette)
     sheet = resource("window.qss").read_text(encoding="utf-8")
-    app.setStyleSheet(sheet % asdict(theme))
+    app.setStyleSheet(sheet % (asdict(theme) | {"chevron": resource("chevron.svg").as_posix()}))
 
 
 PATHS = {
-    "open": "M3 18V6h6l2 2h8v3 M3 18l3-7h16l-3 7z",
+    "share": "M8 8h12v12H8z M16 4H4v12",
     "undo": "M8 5L4 9l4 4 M4 9h10a5 5 0 0 1 0 10h-4",
     "redo": "M16 5l4 4-4 4 M20 9H10a5 5 0 0 0 0 10h4",
     "play": "M7 5v14l12-7z",

@@ -139,6 +139,8 @@ class Workspace(QObject):
         """Whether the selection is the one that the latest edit left."""
         self.selection = Selection()
         self.view: Span = (0.0, FIRST_VIEW_S)
+        self.numbers_taken = False
+        """Whether a panel in view uses the number keys, which then choose no speaker."""
         self.playhead_s = 0.0
         """What is being heard, or else where the selection starts."""
 

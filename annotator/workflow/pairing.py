@@ -12,12 +12,12 @@ from annotator.formats.reading import read_bytes
 from annotator.formats.session_file import SESSION_SUFFIX, read_session
 from annotator.formats.tier_mapping.proposal import propose
 from annotator.model.exclusion import redact
-from annotator.storage.paths import is_set_aside
+from annotator.storage.paths import is_coding, is_set_aside
 
 _SUFFIXES = {suffix.lower() for each in FORMATS for suffix in each.suffixes}
 _FEATURE_TABLE = re.compile(
     r".+\.(segments|turns|silences|bins|speakers|dyads|dictionary|settings|methods|tables"
-    r"|recordings|agreement)\.(csv|txt|xlsx)"
+    r"|recordings|agreement|episodes|ratings|sessions)\.(csv|txt|xlsx)"
 )
 _MARKS = {
     ".txt": rf"\t|{f4.STAMP.pattern}|\d --> \d".encode(),
@@ -79,7 +79,7 @@ def _annotations(place: Path) -> dict[str, Versions]:
     for path in sorted(place.rglob("*")):
         relative = path.relative_to(place)
         hidden = any(part.startswith((".", "~$")) for part in relative.parts)
-        if not hidden and not is_set_aside(path) and _is_annotation(path):
+        if not (hidden or is_set_aside(path) or is_coding(path)) and _is_annotation(path):
             found[relative.with_name(annotation_stem(path)).as_posix()].append(path)
     if not found:
         raise AnnotatorError(f"{place} holds no annotations.")

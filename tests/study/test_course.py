@@ -1,6 +1,8 @@
 from annotator.study.course import read_courses
 
 TABLES = {
+    "dictionary": "table,column,unit\n"
+    + "".join(f"{table},recording,text\n" for table in ("speakers", "episodes", "ratings")),
     "speakers": "recording,dyad,speaker,talk_share,hnr_db\n01,7,NA,0.6,\n01,7,'=B,0.4,\n02,7,NA,,",
     "episodes": "recording,coder,tier,code,duration_s\n"
     "01,Ann,T,rupture,60\n01,Ann,T,rupture,60\n01,Bo,T,repair,30\n"

@@ -8,8 +8,8 @@ from annotator.ui.shell.panels import Place
 from annotator.ui.shell.window import Window
 
 REACH = (
-    "The bin step and longest backchannel are remembered; the rest holds until this recording is "
-    "closed. A study has its own, under Settings in the study view."
+    "The step, the thresholds of turn-taking and the lags are remembered; the rest holds until "
+    "this recording is closed. A study has its own, under Settings on its screen."
 )
 
 

@@ -64,6 +64,7 @@ class Chart:
     rows: list[tuple[str, str]] = field(default_factory=list)
     """Where the chart is a row for each code or scale: its name and a summary, from the top."""
     dot_px: float = 5
+    if_empty: str = "Too little to show"
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,11 +102,12 @@ class Measured:
                 CODES: _codes(self.session, _analysed(tables)),
                 RATINGS: _ratings(self.session, _analysed(tables)),
             }
+        unknown = Chart.if_empty if tables.has_voices else "Measuring the voices…"
         codes = coded[CODES].marks if coded else []
         return {
             TALK: _talk_share(tables, names),
-            PITCH: _with_ribbon(_pitch(tables, names), codes),
-            AROUSAL: _with_ribbon(_arousal(tables, names), codes),
+            PITCH: _with_ribbon(replace(_pitch(tables, names), if_empty=unknown), codes),
+            AROUSAL: _with_ribbon(replace(_arousal(tables, names), if_empty=unknown), codes),
             **{word: chart for word, chart in coded.items() if chart.rows},
             LENGTHS: _histogram(
                 turns, names, "Turns by length (s)", "duration_s", TURN_EDGES_S, spans

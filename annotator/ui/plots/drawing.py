@@ -196,7 +196,7 @@ class ChartPlot(pg.GraphicsView):
         ]
         self._drawn += _coloured_bars(chart, colours)
         if all(mark.colour for mark in chart.marks) and not chart.rows:
-            self._drawn.append(pg.TextItem("Nothing to show yet", colours.muted, anchor=(0.5, 1)))
+            self._drawn.append(pg.TextItem(chart.if_empty, colours.muted, anchor=(0.5, 1)))
             self._drawn[-1].setPos(np.mean(chart.x_range), np.mean(chart.y_range))
         self.box.setMouseEnabled(x=over_time, y=False)
         self.box.setYRange(*chart.y_range, padding=0 if chart.rows else 0.03)

@@ -107,6 +107,8 @@ class StepBar(QToolBar):
         self._study = action_button(window, "view.study", "study", "Study")
         self._leaving = holding(
             row(
+                action_button(window, "share.clip", "clip", "Clip"),
+                action_button(window, "share.copy", "share", "Share"),
                 menu_button(window, window.commands.menu(EXPORT_MENU), "export", "Export"),
                 spacing=2,
             )

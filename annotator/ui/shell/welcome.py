@@ -26,7 +26,7 @@ class Welcome(QWidget):
         self.open = commands.button("file.open", "Open a recording…", "primary")
         self.demo = commands.button("file.open_demo", "Try the demo")
         hint = (
-            "Or drop either on this window. Two lapel microphones or a microphone array let the "
+            "Or drop it on this window. Two lapel microphones or a microphone array let the "
             "speakers be found for you. If each microphone has its own file, choose them together."
         )
         study = commands.button("file.open_study", "Open a study folder…")
@@ -34,7 +34,7 @@ class Welcome(QWidget):
         self._recent = column(spacing=0)
         layout = column(
             row(logo, column(label("Annotator", "title"), label(pitch, "muted"), spacing=0), None),
-            row(self.open, study, self.demo, None),
+            row(self.open, self.demo, None, study),
             label(hint, "muted", wrap=True),
             self._recent,
             row(guide, None),

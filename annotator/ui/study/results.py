@@ -12,7 +12,6 @@ from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QSizePolicy
 
 from annotator.progress import Progress
-from annotator.study.entries import STUDY_STEM
 from annotator.ui import theme
 from annotator.ui.controls import button, column, label, row, shortened
 from annotator.ui.plots.charts import Chart, Mark
@@ -25,14 +24,15 @@ if TYPE_CHECKING:
     from annotator.ui.plots.chart_view import ChartView
 
 TABLES = {
-    "sessions.csv": "Each session",
-    "speakers.csv": "Each speaker",
-    "episodes.csv": "Coded episodes",
-    "ratings.csv": "Ratings",
-    "methods.txt": "Methods paragraph",
+    "study.sessions.csv": "Each session",
+    "study.speakers.csv": "Each speaker",
+    "study.episodes.csv": "Coded episodes",
+    "study.ratings.csv": "Ratings",
+    "study.methods.txt": "Methods paragraph",
 }
 MOST_TICKS = 16
 HINT = "Click a dot to open its session."
+UNCONFIRMED = "Confirm the Clients and Sessions to compare arousal across sessions."
 
 
 def course_chart(
@@ -80,7 +80,7 @@ class Results(QFrame):
     def __init__(self, window: Window) -> None:
         super().__init__()
         self._window = window
-        self._out = Path()
+        self._out, self._hint = Path(), HINT
         self._courses: list[Course] = []
         self._numbers: Mapping[str, str] = {}
         self.view: ChartView | None = None
@@ -98,11 +98,10 @@ class Results(QFrame):
         )
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.links = {
-            ending: button(title, partial(self._open, ending), "link")
-            for ending, title in TABLES.items()
+            name: button(title, partial(self._open, name), "link") for name, title in TABLES.items()
         }
-        self.links[""] = button("All the files", lambda: open_with_system(self._out), "link")
-        self._grid, self._heading = QGridLayout(), label("Tables to take away", "heading")
+        self.links[""] = button("All the files", partial(self._open, ""), "link")
+        self._grid, self._heading = QGridLayout(), label("Tables to take away", "section")
         self._grid.setSpacing(0)
         top = row(self.measure)
         top.insertWidget(0, self.client, 1)
@@ -113,8 +112,9 @@ class Results(QFrame):
         self.setProperty("role", "sheet")
         window.theme_changed.connect(self._draw)
 
-    def load(self, out: Path) -> None:
-        """Read the results in this folder, if there are any."""
+    def load(self, out: Path, *, confirmed: bool) -> None:
+        """Read any results in this folder. `confirmed` says that the tables know the clients."""
+        self._hint = HINT if confirmed else UNCONFIRMED
 
         def read(_: Progress) -> list[Course]:
             import_module("annotator.ui.plots.chart_view")
@@ -123,13 +123,14 @@ class Results(QFrame):
             return read_courses(out)
 
         self._out = out
-        there = [ending for ending in TABLES if self._table(ending).is_file()]
+        there = [name for name in TABLES if (self._out / name).is_file()]
         for link in self.links.values():
             self._grid.removeWidget(link)
+            link.setParent(self)
             link.hide()
-        for at, ending in enumerate([*there, ""] if there else []):
-            self._grid.addWidget(self.links[ending], at // 3, at % 3)
-            self.links[ending].show()
+        for at, name in enumerate([*there, ""] if there else []):
+            self._grid.addWidget(self.links[name], at // 3, at % 3)
+            self.links[name].show()
         self._heading.setVisible(bool(there))
         self._offer([])
         if there:
@@ -146,11 +147,8 @@ class Results(QFrame):
         self._numbers = numbers
         self._draw()
 
-    def _open(self, ending: str) -> None:
-        open_with_system(self._table(ending))
-
-    def _table(self, ending: str) -> Path:
-        return self._out / f"{STUDY_STEM}.{ending}"
+    def _open(self, name: str) -> None:
+        open_with_system(self._out / name)
 
     def _offer(self, courses: list[Course]) -> None:
         """List the courses under their groups' headings, and keep the choice if it is there."""
@@ -174,7 +172,7 @@ class Results(QFrame):
             from annotator.ui.plots.chart_view import ChartView
 
             self.view = ChartView()
-            self.view.pointed.connect(lambda text: self.caption.setText(text or HINT))
+            self.view.pointed.connect(lambda text: self.caption.setText(text or self._hint))
             self.view.chosen.connect(lambda at: self.chosen.emit(list(self._numbers)[round(at)]))
             self._column.insertWidget(1, self.view, 1)
         self.message.setVisible(not ready)
@@ -185,4 +183,4 @@ class Results(QFrame):
             lines = course.of(list(self._numbers))
             chart = course_chart(course.title, lines, self._numbers)
             self.view.show_chart(chart, speaker_slots(lines), theme.current())
-            self.caption.setText(HINT)
+            self.caption.setText(self._hint)

@@ -48,7 +48,7 @@ from annotator.ui.study.sessions import SessionTree, is_reviewed
 from annotator.ui.study.visiting import Visitor
 from annotator.ui.tasks import BackgroundTask
 
-RUN, UPDATE, STOP = "Find Speakers and Measure", "Update the Results", "Stop"
+RUN, UPDATE = "Find Speakers and Measure", "Update the Results"
 REACH = "These hold for the whole study, and are kept with its results."
 NAMES_TIP = (
     "In the order of the microphones, where each person has one. Otherwise you are asked who is "
@@ -125,7 +125,7 @@ class StudyScreen(QWidget):
         self.speakers.setFixedWidth(270)
         self.speakers.setToolTip(NAMES_TIP)
         self.speakers.textEdited.connect(self._refresh)
-        self.run_button = self._button(RUN, self._run_or_stop)
+        self.run_button = self._button(RUN, self._start)
         self.next = self._button("", lambda: self._step.run(), "primary")
         layout = row(self.speakers, self.run_button, self.next)
         layout.insertWidget(0, self.advice, 1)
@@ -233,8 +233,9 @@ class StudyScreen(QWidget):
         self._window.saver.study = study.folder
         self.speakers.setText(self._names_in_use)
         self.title.setText(shortened(study.folder.name, 40))
-        self.results.load(study.out)
+        self.results.load(study.out, confirmed=any(each.listing.dyad for each in study.entries))
         self.sessions.show_rows(rows, self._filed)
+        self.visitor.list_coders(study.entries)
         own = [study.folder / name for name in MANIFESTS]  # these are always used
         self._no_manifest.setEnabled(study.manifest not in (None, *own))
         self._window.notices.dismiss("problem")
@@ -249,14 +250,10 @@ class StudyScreen(QWidget):
     def _running(self) -> bool:
         return self._run is not None and self._run in self._window.tasks.shown
 
-    def _run_or_stop(self) -> None:
-        if self._run and self._running:
-            self._run.cancel()
-        elif study := self.study:
-            self._start(study, self._chosen_settings())
-        self._refresh()
+    def _start(self) -> None:
+        shown, settings = self.study, self._chosen_settings()
+        assert shown
 
-    def _start(self, shown: Study, settings: StudySettings) -> None:
         def finished(entry: Entry, record: RunRecord) -> None:
             self._finished_one.emit(ScannedEntry.of(entry, record))
 
@@ -268,10 +265,12 @@ class StudyScreen(QWidget):
         def done(result: tuple[Study, StudyResult]) -> None:
             study, outcome = result
             self._show(study, settings, [ScannedEntry.of(*each) for each in outcome.results])
-            self._window.notices.post("study", outcome.summary, warning=bool(outcome.failures))
+            if outcome.failures or outcome.left_out:
+                self._window.notices.post("study", outcome.summary, warning=bool(outcome.failures))
 
         self._window.notices.dismiss("study")
         self._run = self._window.tasks.start("Study", run, done, outlives_recording=True)
+        self._refresh()
 
     def _notice_stop(self) -> None:
         if self._run and not self._running:
@@ -290,8 +289,8 @@ class StudyScreen(QWidget):
         self.advice.setText(self._step.advice)
         self.next.setText(self._step.button)
         self.next.setVisible(bool(self._step.button))
-        self.run_button.setText(STOP if running else RUN if new else UPDATE)
-        more = running or behind or len(usable) < len(rows)
+        self.run_button.setText(RUN if new else UPDATE)
+        more = not running and (behind or len(usable) < len(rows))
         self.run_button.setVisible(bool(more) and self._step.button not in (RUN, UPDATE))
         self.speakers.setVisible(not running and (bool(new) or renamed or self.speakers.hasFocus()))
         for control in self._idle_only:
@@ -316,9 +315,7 @@ class StudyScreen(QWidget):
             advice = f"The files' names suggest {sessions} with a file for each microphone."
             return Step(advice, "Pair the Files…", self._organise)
         if new:
-            return Step(
-                f"{counted(new, 'session')} to find the speakers in.", RUN, self._run_or_stop
-            )
+            return Step(f"{counted(new, 'session')} to find the speakers in.", RUN, self._start)
         if unnamed := [each.entry for each in rows if each.review.needs_naming]:
             advice = f"Say who is who in {counted(len(unnamed), 'session')}, with one click each."
             return Step(advice, "Who Is This?", partial(self.visitor.name_speakers, unnamed))
@@ -329,7 +326,7 @@ class StudyScreen(QWidget):
         if behind:
             sessions = counted(behind, "session")
             advice = f"Every review is finished. The results lack the latest work on {sessions}."
-            return Step(advice, UPDATE, self._run_or_stop)
+            return Step(advice, UPDATE, self._start)
         if failed := len(self.sessions.rows) - len(rows):
             return Step(f"{counted(failed, 'session')} could not be used: see the remarks.")
         return Step("✓  Every review is finished, and the results are up to date.")

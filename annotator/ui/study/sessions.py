@@ -1,5 +1,6 @@
 """A study's clients and their sessions, with what is left to do in each."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
@@ -16,7 +17,7 @@ from annotator.ui import theme
 from annotator.ui.controls import ENTER_KEYS, claim, counted, tooltip
 
 HEADINGS = ("Client and session", "Length", "Left to do", "Coded by", "Remarks")
-WIDTHS = (220, 66, 210, 110)
+WIDTHS = (230, 66, 200, 130)
 LEFT_TO_DO = 2
 NAME = Qt.ItemDataRole.UserRole
 NO_CLIENT = "No client yet"
@@ -37,6 +38,8 @@ def left_to_do(review: ReviewSummary) -> str:
         return f"Name, and review {places}" if places else "Name the speakers"
     if review.status is Status.CHECKED:
         return "✓  Every segment checked"
+    if review.status is Status.DIARIZED and is_reviewed(review):
+        return "✓  Nothing doubtful" if review.speakers else "No speech was found"
     return "✓  Review finished" if is_reviewed(review) else f"Review {places}".strip()
 
 
@@ -132,9 +135,11 @@ class SessionTree(QTreeWidget):
         item, row, look = self._items[name], self.rows[name], theme.current()
         review, files = row.review, len(row.entry.paths)
         remarks = [*review.warnings, *map(str, row.issues)]
-        more = f" + {files - 1}" * (files > 1)
+        title, number = PurePosixPath(name).name, self._numbers[name]
+        if number.lstrip("0") not in ("", *re.findall(r"0*(\d+)", title)):
+            title = f"{number}  ·  {title}"
         texts = (
-            "  ·  ".join(filter(None, [self._numbers[name], PurePosixPath(name).name + more])),
+            title + f"  ({files} files)" * (files > 1),
             clock(review.duration_s) if review.duration_s else "",
             left_to_do(review),
             self.coders.get(name, ""),

@@ -1,19 +1,46 @@
 """Opening a study's sessions in the editor, and keeping their rows true to the work done there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer
 
+from annotator.errors import AnnotatorError
 from annotator.file_names import name_key, place_of
+from annotator.progress import Progress
+from annotator.storage.codings import read_codings
 from annotator.storage.identity import same_place
-from annotator.storage.paths import is_side_file
+from annotator.storage.locate import locate
+from annotator.storage.paths import is_coding, is_side_file
 from annotator.study.entries import Entry
 from annotator.study.scan import ScannedEntry, files_to_open
 from annotator.study.status import review_summary
 from annotator.ui.review.naming import NamingDialog
 from annotator.ui.shell.window import Window
 from annotator.ui.study.sessions import SessionTree
+
+SAVED_AFTER_MS = 600
+
+
+def _coders(entries: Sequence[Entry], progress: Progress) -> dict[str, str]:
+    """Return who has coded each session, with a tick for those who have finished."""
+
+    @cache
+    def has_codings(folder: Path) -> bool:
+        return any(map(is_coding, folder.glob("*.json")))
+
+    found = dict.fromkeys((entry.name for entry in entries), "")
+    for entry in entries:
+        progress(0, "")
+        if not entry.problem and any(map(has_codings, (entry.paths[0].parent, entry.out))):
+            with suppress(AnnotatorError):  # opening the session says what is wrong
+                codings = read_codings(locate(entry.paths, entry.out, nearby=entry.sessions))
+                names = (name + " ✓" * bool(each.finished) for name, each in codings.items())
+                found[entry.name] = ", ".join(names)
+    return found
 
 
 class Visitor(QObject):
@@ -27,6 +54,9 @@ class Visitor(QObject):
         window.workspace.changed.connect(self._note_place)
         window.workspace.closing.connect(self.follow)
         window.screen_changed.connect(self.follow)
+        self._visited: list[Entry] = []
+        self._saved = QTimer(self, singleShot=True, interval=SAVED_AFTER_MS)
+        self._saved.timeout.connect(lambda: self.list_coders(self._visited))
         window.workspace.opened.connect(self._arrive, Qt.ConnectionType.QueuedConnection)
 
     def open(self, entry: Entry, then: Callable[[], object] = lambda: None) -> None:
@@ -70,7 +100,22 @@ class Visitor(QObject):
             self._noted = session = self._workspace.session
             edited = self._workspace.history.past and session.corrected
             if (row := self.open_row()) and (edited or not row.finished):
+                self._visited = [*self._visited[-3:], row.entry]
+                self._saved.start()
                 self._tree.update_row(replace(row, review=review_summary(session), finished=False))
+
+    def list_coders(self, entries: Sequence[Entry]) -> None:
+        def show(coders: dict[str, str]) -> None:
+            self._tree.coders |= coders
+            self._tree.write_all()
+
+        self._window.tasks.start(
+            "Looking for codes",
+            partial(_coders, entries),
+            show,
+            quiet=True,
+            outlives_recording=True,
+        )
 
     def _arrive(self) -> None:
         awaited, self._awaited = self._awaited, None

@@ -78,18 +78,18 @@ def _offered(annotation: Annotation) -> dict[int, str]:
 
 
 def _assign_actions(workspace: Workspace) -> list[Action]:
+    def assignable() -> bool:
+        selection = workspace.selection
+        on_codes = selection.is_codes(workspace.annotation)
+        return not (selection.is_cursor or on_codes or workspace.numbers_taken)
+
     return [
         Action(
             f"speakers.assign.{slot}",
             f"This Is {isolated(shortened(name, 40))}",
             partial(_assign, workspace, slot),
             (str(slot),) if slot <= NUMBER_KEYS else (),
-            lambda: (
-                not (
-                    workspace.selection.is_cursor
-                    or workspace.selection.is_codes(workspace.annotation)
-                )
-            ),
+            assignable,
         )
         for slot, name in _offered(workspace.annotation).items()
     ]

@@ -15,7 +15,7 @@ from annotator.ui import preferences
 from annotator.ui.plots.settings_dialog import SettingsDialog
 from annotator.ui.review.naming import NamingDialog
 from annotator.ui.study.organiser import CLIENT, Organiser
-from annotator.ui.study.screen import RUN, STOP, UPDATE, StudyScreen
+from annotator.ui.study.screen import RUN, UPDATE, StudyScreen
 from tests.sessions import write_session
 
 LEFT = Qt.MouseButton.LeftButton
@@ -48,8 +48,7 @@ def open_study(window, folder, qtbot, monkeypatch):
         qtbot.keyClick(window, Qt.Key.Key_O, modifiers)
         panel = window.findChild(StudyScreen)
         qtbot.waitUntil(lambda: panel.isVisible() and window.tasks.idle, timeout=30_000)
-        # A click misses until the panel has been laid out.
-        qtbot.waitUntil(lambda: panel.next.size() == panel.next.sizeHint())
+        QApplication.processEvents()
         return panel
 
     return open_study
@@ -86,7 +85,7 @@ def test_the_most_doubtful_is_reviewed_next_and_then_shown_as_finished(
     assert listed(panel) == {
         "done": "✓  Every segment checked",
         "half": "Review 1 place",
-        "new": "✓  Review finished",
+        "new": "✓  Nothing doubtful",
         "vague": "Review 2 places",
     }
     newcomer.push("Review the Next")
@@ -107,7 +106,7 @@ def test_the_most_doubtful_is_reviewed_next_and_then_shown_as_finished(
 def test_a_correction_reaches_the_tables_and_the_plot(window, folder, open_study, qtbot):
     def run(button):
         qtbot.mouseClick(button, LEFT)
-        assert panel.run_button.text() == STOP
+        assert "running" in panel.advice.text()
         settle(window, qtbot)
         path = folder / "annotator results" / "study.segments.csv"
         with path.open(encoding="utf-8-sig") as file:
@@ -136,11 +135,10 @@ def test_a_correction_reaches_the_tables_and_the_plot(window, folder, open_study
     assert open_study().speakers.text() == "client, therapist"
 
 
-def test_stop_ends_the_run(window, open_study, qtbot):
+def test_cancel_ends_the_run(window, newcomer, open_study, qtbot):
     panel = open_study()
     qtbot.mouseClick(panel.next, LEFT)
-    QApplication.processEvents()
-    qtbot.mouseClick(panel.run_button, LEFT)
+    newcomer.push("Cancel")
     settle(window, qtbot)
     assert panel.next.text() == RUN and listed(panel) == {"new": "Find the speakers"}
 
