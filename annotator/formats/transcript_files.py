@@ -135,26 +135,36 @@ def _placed(segment: Segment) -> list[Word]:
     return fitted(words_of(segment), (segment.start_s, segment.end_s))
 
 
-def words_table(annotation: Redacted, title: str) -> str:
-    """Return CSV with a row for each word, in order of time."""
+WORD_COLUMNS = ("speaker", "start_s", "end_s", "word", "confidence", "source")
+
+
+def word_rows(annotation: Redacted) -> list[tuple[str, float, float, str, float | None, str]]:
+    """Return the `WORD_COLUMNS` of each word, in order of time."""
     rows = [
         (
-            guarded(tier.name),
+            tier.name,
             round(word.start_s, 3),
             round(word.end_s, 3),
-            guarded(word.text),
+            word.text,
             word.confidence,
-            word.origin if segment.words else "untimed",
+            word.origin.value if segment.words else "untimed",
         )
         for tier in annotation.tiers
         if tier.kind in SPEECH
         for segment in tier.segments
         for word in _placed(segment)
     ]
+    return sorted(rows, key=lambda row: row[1])
+
+
+def words_table(annotation: Redacted, title: str) -> str:
     table = io.StringIO()
     writer = csv.writer(table)
-    writer.writerow(["speaker", "start_s", "end_s", "word", "confidence", "source"])
-    writer.writerows(sorted(rows, key=lambda row: row[1]))
+    writer.writerow(WORD_COLUMNS)
+    writer.writerows(
+        [guarded(cell) if isinstance(cell, str) else cell for cell in row]
+        for row in word_rows(annotation)
+    )
     return "\ufeff" + table.getvalue()  # Excel needs the mark to take the file as UTF-8.
 
 

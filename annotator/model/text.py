@@ -20,6 +20,8 @@ DOUBTFUL_WORD_BELOW = 0.4
 UNHEARD_S = 0.3
 """A segment that grows by more than this is transcribed again."""
 SHORTEST_WORD_S = 0.04
+NO_WORDS = "…"
+"""What stands for a segment without text, among others that have some."""
 
 _UNSPACED = "\u0e00-\u0eff\u0f00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uff65"
 """Thai, Lao, Tibetan, Burmese, Khmer, Chinese and Japanese put no space between words."""
@@ -122,6 +124,35 @@ def retyped(segment: Segment, text: str) -> Segment:
     return replace(with_words(segment, words), text=text if words else "", text_edited=True)
 
 
+def run_text(segments: Iterable[Segment]) -> str:
+    """Return the text of consecutive segments, to be corrected as one."""
+    return joined_text(word.text for segment in segments for word in _shown_words(segment))
+
+
+def retyped_run(segments: Sequence[Segment], text: str) -> list[str]:
+    """Return each segment's share of a correction of their `run_text`."""
+    shares: list[list[str]] = [[] for _ in segments]
+    old = [word for segment in segments for word in _shown_words(segment)]
+    for word in matched(old, split_text(text), Origin.PERSON):
+        if word.text != NO_WORDS:
+            shares[_nearest(segments, word)].append(word.text)
+    return [
+        segment.text if share == [word.text for word in words_of(segment)] else joined_text(share)
+        for segment, share in zip(segments, shares, strict=True)
+    ]
+
+
+def _shown_words(segment: Segment) -> list[Word]:
+    span = segment.start_s, segment.end_s
+    return fitted(words_of(segment), span) or [Word(*span, NO_WORDS)]
+
+
+def _nearest(segments: Sequence[Segment], word: Word) -> int:
+    middle_s = (word.start_s + word.end_s) / 2
+    distances_s = [max(each.start_s - middle_s, middle_s - each.end_s) for each in segments]
+    return distances_s.index(min(distances_s))
+
+
 def matched(timed: Sequence[Word], texts: Sequence[str], origin: Origin) -> list[Word]:
     """Give new words the times of the old ones that they repeat, replace or lie between."""
     keys = [word_key(word.text) for word in timed], [*map(word_key, texts)]
@@ -172,9 +203,7 @@ def share_text(whole: Segment, pieces: Sequence[Segment], keeper: int) -> list[S
         return [with_text_of(p, [whole if at == keeper else blank]) for at, p in enumerate(pieces)]
     shares: list[list[Word]] = [[] for _ in pieces]
     for word in whole.words:
-        middle_s = (word.start_s + word.end_s) / 2
-        distances_s = [max(piece.start_s - middle_s, middle_s - piece.end_s) for piece in pieces]
-        shares[distances_s.index(min(distances_s))].append(word)
+        shares[_nearest(pieces, word)].append(word)
     return [
         with_own_words(_with_history_of(piece, [whole]), words)
         for piece, words in zip(pieces, shares, strict=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from annotator.errors import AnnotatorError
 from annotator.inference.models import MODELS, Model, Purpose, convert_whisper, models_folder
+from annotator.progress import Progress
 from annotator.transcription.languages import language_code
 from annotator.transcription.transcriber import Choice
 
@@ -33,6 +34,13 @@ def choose(model: str | Path | None = None, language: str | None = None) -> Choi
         raise AnnotatorError(f"“{model}” is neither a folder nor one of {', '.join(named)}.")
     name = next((each.name for each in named.values() if each.folder.name == folder.name), None)
     return Choice(name or folder.name, _runnable(folder), code)
+
+
+def install_job(job: tuple[str, Path | None], progress: Progress) -> None:
+    """Install a model by name, from the hub or a folder, as a job for a worker process."""
+    from annotator.inference.fetching import install
+
+    install(MODELS[job[0]], job[1], progress=progress)
 
 
 def _runnable(folder: Path) -> Path:

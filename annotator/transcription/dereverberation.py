@@ -15,8 +15,8 @@ from annotator.audio.recording import Recording
 from annotator.audio.source import Samples
 from annotator.spatial.covariance import TINY
 from annotator.spatial.stft import Spectra, istft, power, stft
+from annotator.transcription.windows import RATE_HZ
 
-RATE_HZ = 16_000
 FRAME_SIZE, HOP = 512, 256
 DELAY = 1
 """In frames. What arrives within this time is the voice itself."""

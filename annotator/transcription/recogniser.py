@@ -30,8 +30,8 @@ from annotator.transcription.tokens import (
     without_loops,
     word_bounds,
 )
+from annotator.transcription.windows import RATE_HZ
 
-RATE_HZ = 16_000
 FFT_SIZE, HOP = 400, 160
 STEP_S = 0.02
 """The time of one of the encoder's frames."""

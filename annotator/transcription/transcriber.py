@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from annotator.transcription.voices import Voices
 
 STEP = "Transcribing"
+MOST_THREADS = 8
 SKIPPED_S = 1.5
 """Speech this long that got no word is heard once more, apart from what was around it."""
 LANGUAGE_WINDOWS = 3
@@ -58,6 +59,10 @@ class Round:
     segments: tuple[tuple[int, Span], ...]
     choice: Choice
     threads: int
+
+    @property
+    def speech_s(self) -> float:
+        return sum(end_s - start_s for _, (start_s, end_s) in self.segments)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from annotator.model.annotation import SPEECH, Annotation, Kind
 from annotator.model.settings import MAX_SPEAKERS
 from annotator.separation.separator import Separator
 from annotator.spatial.stft import Floats
-from annotator.transcription.dereverberation import LEAST_LEARNING_S, RATE_HZ, Dereverberated
-from annotator.transcription.windows import Piece, Window, joined
+from annotator.transcription.dereverberation import LEAST_LEARNING_S, Dereverberated
+from annotator.transcription.windows import RATE_HZ, Piece, Window, joined
 
 LEVEL = 0.06
 """The RMS that each window is brought to."""

@@ -14,13 +14,13 @@ from math import ceil
 import numpy as np
 
 from annotator.audio.recording import Recording
+from annotator.audio.source import Samples
 from annotator.model import spans
 from annotator.model.annotation import SPEECH, Annotation, Kind, Segment, Word
 from annotator.model.spans import Span, Spans
 from annotator.model.text import is_written
-from annotator.spatial.stft import Floats
-from annotator.transcription.dereverberation import RATE_HZ
 
+RATE_HZ = 16_000
 WINDOW_S = 17.0
 """A window is filled up to this. A longer one costs more for each second, and gains nothing."""
 LONGEST_PIECE_S = 24.0
@@ -63,6 +63,10 @@ def waiting(annotation: Annotation) -> list[tuple[int, Segment]]:
         if heard_s >= SHORTEST_S and not (segment.recogniser or is_written(segment))
     ]
     return sorted(found, key=lambda each: each[1].start_s)
+
+
+def waiting_s(annotation: Annotation) -> float:
+    return sum(segment.duration_s for _, segment in waiting(annotation))
 
 
 def next_round(annotation: Annotation, from_s: float, windows: int) -> list[tuple[int, Span]]:
@@ -116,7 +120,7 @@ def packed(pieces: Iterable[Piece]) -> list[Window]:
     return windows
 
 
-def joined(window: Window, sounds: Sequence[Floats]) -> Floats:
+def joined(window: Window, sounds: Sequence[Samples]) -> Samples:
     """Return the pieces' samples one after the other, along their last axis."""
     joints = [round(joint_s * RATE_HZ) for joint_s in _joints_s(window)]
     return np.concatenate(

@@ -30,7 +30,7 @@ from annotator.transcription.choosing import choose
 from annotator.transcription.languages import LANGUAGES
 from annotator.transcription.laying import lay
 from annotator.transcription.transcriber import Choice
-from annotator.transcription.windows import waiting
+from annotator.transcription.windows import waiting_s
 from annotator.workflow.diarize import ancestry_to_write, automatic_session, save
 from annotator.workflow.importing import import_into
 from annotator.workflow.opening import (
@@ -46,7 +46,6 @@ from annotator.workflow.opening import (
 )
 
 ROUND_WINDOWS = 16
-MOST_THREADS = 8
 SAVE_EVERY_S = 60.0
 
 
@@ -142,16 +141,12 @@ def rounds(
     progress: Progress = silent,
 ) -> Iterator[Session]:
     """Yield the session after each round of transcribing. `excluded` adds to its own ranges."""
-    threads = threads or min(usable_cores(), MOST_THREADS)
-
-    def left_s(annotation: Annotation) -> float:
-        return sum(segment.duration_s for _, segment in waiting(annotation))
-
+    threads = threads or min(usable_cores(), transcriber.MOST_THREADS)
     shown = with_exclusions(session.annotation, excluded)
-    total_s = left_s(shown)
+    total_s = waiting_s(shown)
     while job := transcriber.plan(recording, shown, choice, windows=ROUND_WINDOWS, threads=threads):
-        done = 1 - left_s(shown) / total_s
-        share = sum(end_s - start_s for _, (start_s, end_s) in job.segments) / total_s
+        done = 1 - waiting_s(shown) / total_s
+        share = job.speech_s / total_s
         with unchanged(recording):
             heard = transcriber.hear(job, part(progress, done, done + share))
         session = replace(session, annotation=transcriber.with_heard(session.annotation, heard))
