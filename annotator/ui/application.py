@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QApplication
 
 from annotator.bundled import resource
 from annotator.errors import cause_of
-from annotator.ui import compare, plots, preferences, study
+from annotator.ui import compare, plots, preferences, study, transcript
 from annotator.ui.coding import codes
 from annotator.ui.coding.codes import CodesPanel
 from annotator.ui.controls import focus_first
@@ -133,7 +133,7 @@ def build_window() -> Window:
     speakers_menu.install(window, diarizer)
     view_menu.install(window, diarizer)
     _install_side_tabs(window, opener, diarizer)
-    for part in edit_menu, codes, help_menu, plots, compare, study, welcome:
+    for part in edit_menu, codes, help_menu, transcript, plots, compare, study, welcome:
         part.install(window)
     for menu in MENU_BAR:
         window.menuBar().addMenu(window.commands.menu(menu))
@@ -161,8 +161,8 @@ def _install_side_tabs(window: Window, opener: Opener, diarizer: DiarizationRunn
         return enter
 
     window.commands.add(
-        Action("select.find", "Find…", entering(segments), ("Ctrl+F",)),
-        Action("select.find_again", "Find Again", segment_list.find_next, ("Ctrl+G",)),
+        Action("select.find", "Find a Segment…", entering(segments)),
+        Action("select.find_again", "Find the Next Segment", segment_list.find_next),
         Action("codes.show", "Show the Codes", entering(codes_tab)),
         Action("speakers.settings", "Recording and Settings", entering(recording), ("Ctrl+,",)),
         Action(

@@ -27,11 +27,11 @@ def import_into(session: Session, imported: Annotation, *, checked: bool) -> Ses
         replace(tier, segments=splicing.checked(tier.segments)) if checked else tier
         for tier in imported.tiers
     ]
-    replaced = {(tier.name, tier.kind) for tier in tiers}
+    replaced = {(tier.name, tier.kind, tier.coder) for tier in tiers}
     kept = [
         tier
         for tier in own.tiers
-        if (tier.name, tier.kind) not in replaced
+        if (tier.name, tier.kind, tier.coder) not in replaced
         and not (imported.speakers and tier.kind in SPEECH)
     ]
     annotation = lanes.with_tiers(own, [*kept, *tiers], imported.start_s)

@@ -130,7 +130,7 @@ class _Skimmed(msgspec.Struct):
 
 
 def _mentions(path: Path, wanted: str) -> bool:
-    """Tell whether a session may hold the phrase, in a fraction of the time that opening it takes."""
+    """Tell whether a session may hold the phrase, much sooner than opening it would."""
     try:
         tiers = msgspec.json.decode(read_content(path), type=_Skimmed).annotation.tiers
     except msgspec.MsgspecError:

@@ -72,15 +72,9 @@ def test_split_then_merge_gives_the_time_and_text_back():
     assert merged.tiers[0].segments[0] == Segment(1, 3, "so", checked=True, origin=Origin.PERSON)
 
 
-def test_a_code_displaces_other_codes_and_extends_its_own():
-    coded, lane = lanes.with_lane(START, Kind.CODES, "Codes")
-    for span, code in (((1, 9), "rupture"), ((4, 5), "crying"), ((8, 10), "rupture")):
-        coded = segments.add(coded, lane, span, code)
-    assert [(s.start_s, s.end_s, s.text) for s in coded.tiers[lane].segments] == [
-        (1, 4, "rupture"),
-        (4, 5, "crying"),
-        (5, 10, "rupture"),
-    ]
+def test_different_codes_are_not_merged():
+    codes = Tier("Codes", Kind.CODES, (Segment(1, 4, "rupture"), Segment(4, 5, "crying")))
+    coded, lane = replace(START, tiers=(codes,)), 0
     with pytest.raises(AnnotatorError, match="different codes"):
         segments.merge(coded, [(lane, 0), (lane, 1)])
 

@@ -8,7 +8,7 @@ from annotator.errors import AnnotatorError
 from annotator.model import spans
 from annotator.model.annotation import SPEECH, Annotation, Kind, Origin, Segment
 from annotator.model.edits import codes, splicing
-from annotator.model.spans import Span, Spans
+from annotator.model.spans import Span
 from annotator.model.text import (
     fitted,
     joined_text,
@@ -33,18 +33,18 @@ class Edge(IntEnum):
 def add(
     annotation: Annotation, lane: int, time: Span | Sequence[Span], text: str = ""
 ) -> Annotation:
-    """Add segments, joined to those they overlap. A code displaces the other codes under it."""
+    """Add segments, joined to those they overlap."""
     tier = annotation.tiers[lane]
     if tier.kind is Kind.POINTS:
         raise AnnotatorError(f"“{tier.name}” holds points in time, not segments.")
+    if tier.kind is Kind.CODES:
+        raise AnnotatorError("Codes are added from the Codes tab.")
     ends = spans.as_spans(time).clip(annotation.start_s, annotation.end_s).tolist()
     made = [
         Segment(start_s, end_s, text, checked=True, origin=Origin.PERSON)
         for start_s, end_s in ends
         if end_s > start_s
     ]
-    if tier.kind is Kind.CODES:
-        tier = replace(tier, segments=_displaced(tier.segments, spans.union(ends), text))
     return annotation.with_tier(lane, splicing.inserted(tier, made))
 
 
@@ -197,18 +197,6 @@ def set_text(annotation: Annotation, pick: Pick, text: str) -> Annotation:
     old = tier.segments[index]
     written = retyped(old, text) if tier.kind in SPEECH else replace(old, text=text, text_span=None)
     return annotation.with_tier(lane, splicing.spliced(tier, range(index, index + 1), [written]))
-
-
-def _displaced(codes: tuple[Segment, ...], time: Spans, by_code: str) -> tuple[Segment, ...]:
-    clear = set(splicing.clear_of(codes, time))
-    left: list[Segment] = []
-    for code in codes:
-        if code.text == by_code or code in clear:
-            left.append(code)
-        else:
-            rest = spans.subtract(spans.as_spans((code.start_s, code.end_s)), time)
-            left += splicing.checked(splicing.divided(code, rest.tolist(), Kind.CODES))
-    return tuple(left)
 
 
 def _given(annotation: Annotation, segments: list[Segment], lane: int) -> Annotation:

@@ -24,6 +24,7 @@ RECENT_MENU = Menu("Open Recent", "file.recent.*", None, "file.forget_recent")
 EXPORT_MENU = Menu(
     "Export",
     *("export.textgrid", "export.eaf", "export.rttm", "export.csv", "export.txt", None),
+    *("export.transcript.*", None),
     *("export.tables", "export.report", None),
     "export.tracks",
 )
@@ -71,6 +72,12 @@ MENU_BAR = (
         *(Menu("Add the Selection To", "speakers.also.*"), None),
         *(*_LANES, None),
         *("speakers.diarize", "speakers.empty_lanes", "speakers.settings"),
+    ),
+    Menu(
+        "&Transcript",
+        *("transcript.make", "transcript.again", "transcript.lay", None),
+        *("transcript.show", "transcript.find", "transcript.find_again", None),
+        *("transcript.correct", "transcript.split", "transcript.copy"),
     ),
     Menu(
         "&Codes",

@@ -54,6 +54,14 @@ def install(window: Window) -> None:
         else:
             _transcribe_again(window, runner)
 
+    def find() -> None:
+        """Search the words or, in a session without any, the list of segments."""
+        pane().start_search() if has_words() else window.commands.trigger("select.find")
+
+    def find_again() -> None:
+        searching = isinstance(panel.content, TranscriptPane) and panel.content.box.text()
+        pane().hits.step() if searching else window.commands.trigger("select.find_again")
+
     def word_at_cursor() -> reading.Place:
         if not (places := pane().view.places_at(workspace.selection.span[0])):
             raise AnnotatorError("First click a word, or put the cursor in someone's speech.")
@@ -69,8 +77,8 @@ def install(window: Window) -> None:
             enabled=lambda: idle() and has_words(),
         ),
         Action("transcript.lay", "Add an Existing Transcript…", partial(_lay, window), (), idle),
-        Action("transcript.find", "Search the Words…", lambda: pane().find(), (), has_words),
-        Action("transcript.find_again", "Next Place", lambda: pane().hits.step(), (), has_words),
+        Action("transcript.find", "Find…", find, ("Ctrl+F",)),
+        Action("transcript.find_again", "Find Again", find_again, ("Ctrl+G",)),
         Action(
             "transcript.correct",
             "Correct the Text",

@@ -107,7 +107,7 @@ class TranscriptPane(QWidget):
         both.addWidget(self.hits, 2)
         return holding(column(bar, both, spacing=0))
 
-    def find(self) -> None:  # type: ignore[override]
+    def start_search(self) -> None:
         self.box.setFocus()
         self.box.selectAll()
 
