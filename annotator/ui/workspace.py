@@ -100,11 +100,13 @@ class Selection:
 
 @dataclass(frozen=True)
 class GuestLane:
-    """A read-only lane under the session's own. A segment's text may choose its colour."""
+    """A read-only lane among the session's own. A segment's text may choose its colour."""
 
     tier: Tier
     colour: str
     text_colours: Mapping[str, str] = field(default_factory=dict)
+    under: int | None = None
+    """The session's lane that it follows, or None for the end."""
 
 
 class Workspace(QObject):

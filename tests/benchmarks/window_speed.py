@@ -1,7 +1,8 @@
 """How quickly the window answers, on a long recording with a segment for every second of it.
 
-    xvfb-run -s "-screen 0 1920x1080x24" python tests/benchmarks/window_speed.py RECORDING.wav
+    xvfb-run -s "-screen 0 1920x1080x24" python tests/benchmarks/window_speed.py RECORDING
 
+The stored session has words and codes, and its transcript is in view. So is a video's picture.
 `--repeat 10` first writes a recording ten times as long beside it. Each case runs in a process of
 its own. An answer is timed from when its event was due, at a hand's pace, until it is on screen,
 so whatever else keeps the window busy (saving, the list of segments) counts against it.
@@ -18,6 +19,7 @@ import time
 from pathlib import Path
 
 TARGETS = {"waveform": 1500, "p95": 16, "stall": 100, "memory": 700}
+WORDS = ("I", "think", "that", "it", "was", "really", "difficult", "to", "say", "anything")
 EVENTS = 120
 REST_S = 11
 """By then the window has begun to measure voices ahead of an export, in worker processes."""
@@ -36,7 +38,8 @@ def main():
         return 0
     missed = False
     with tempfile.TemporaryDirectory(dir=args.recording.parent) as folder:
-        path = repeated(args.recording, Path(folder) / "session.wav", args.repeat)
+        path = Path(folder, "session").with_suffix(args.recording.suffix)
+        path = repeated(args.recording, path, args.repeat)
         environment = os.environ | {"XDG_CONFIG_HOME": folder, "XDG_DATA_HOME": folder}
         for case in args.cases.split(","):
             if case == "stored":
@@ -73,7 +76,7 @@ def store_session(path):
 
     from annotator.audio.recording import open_recording
     from annotator.formats.session_file import session_path
-    from annotator.model.annotation import Annotation, Segment, Tier
+    from annotator.model.annotation import Annotation, Kind, Segment, Tier, Word
     from annotator.model.session import Diarization
     from annotator.workflow.opening import new_session
 
@@ -81,9 +84,15 @@ def store_session(path):
     count = round(recording.duration_s)
     lengths_s, sure = random.uniform(0.5, 1.4, count), 1 - random.beta(0.6, 9, count)
     lengths_s[-1] = 0.5
-    segments = [Segment(n, round(n + lengths_s[n], 2), "", round(sure[n], 3)) for n in range(count)]
+    segments = []
+    for n in range(count):
+        edges = np.linspace(n, round(n + lengths_s[n], 2), 4).round(2).tolist()
+        texts = random.choice(WORDS, 3).tolist()
+        words = tuple(map(Word, edges, edges[1:], texts))
+        segments.append(Segment(n, edges[-1], " ".join(texts), round(sure[n], 3), words=words))
+    codes = tuple(Segment(n, n + 8, "reflection") for n in range(5, count - 10, 30))
     tiers = tuple(Tier(name, segments=tuple(segments[n::2])) for n, name in enumerate("AB"))
-    annotation = Annotation(recording.duration_s, tiers)
+    annotation = Annotation(recording.duration_s, (*tiers, Tier("Codes", Kind.CODES, codes)))
     session = replace(
         new_session(recording), annotation=annotation, diarization=Diarization(annotation, "0")
     )

@@ -1,5 +1,6 @@
 """Choosing the timeline's rows, and painting them with the selection and the playhead on top."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -71,11 +72,17 @@ class RowContents(QObject):
     def rows(self, axis: Axis, theme: Theme) -> list[Row]:
         workspace = self._workspace
         voices = SpeakerColumns.of(workspace.annotation, axis, theme)
-        guests = [LaneRow(g.tier, None, g.colour, g.text_colours) for g in workspace.guests]
-        lanes: list[Row] = [*self._lanes(voices, theme), *guests]
+        own = self._lanes(voices, theme)
+        following: dict[int, list[Row]] = defaultdict(list)
+        for guest in workspace.guests:
+            under = len(own) if guest.under is None else min(guest.under, len(own))
+            following[under].append(LaneRow(guest.tier, None, guest.colour, guest.text_colours))
         if self._gap:
-            speech = lanes_of(workspace.annotation, *SPEECH)
-            lanes.insert(max(speech, default=-1) + 1, GapRow(self._gap))
+            following[max(lanes_of(workspace.annotation, *SPEECH), default=len(own))].append(
+                GapRow(self._gap)
+            )
+        lanes = [each for at, row in enumerate(own) for each in (row, *following[at])]
+        lanes += following[len(own)]
         if self.compact:
             return lanes
         outline, unfold = self.sound.outline(axis), EVERY_CHANNEL in self.extras
