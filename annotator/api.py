@@ -1,7 +1,7 @@
 """The Python API: what the commands do, as functions. docs/python.md describes it."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,13 +14,15 @@ from annotator.formats import annotations
 from annotator.formats.annotations import Paths, as_paths, read_annotation
 from annotator.formats.session_file import read_session as _read_session
 from annotator.formats.tier_mapping.layout import Layout
+from annotator.formats.transcript_files import WORD_COLUMNS, word_rows
 from annotator.measures.data_frames import DataFrames as Tables
 from annotator.measures.settings import MeasureSettings
 from annotator.model.annotation import Annotation, Kind, NamedBy, Segment, Tier
 from annotator.model.exclusion import Redacted, redact, with_exclusions
+from annotator.model.names import Names
 from annotator.model.session import Session
 from annotator.model.settings import Counting, DiarizationSettings, Files, Method, Pipeline
-from annotator.progress import Progress, silent
+from annotator.progress import Progress, part, silent
 from annotator.study.discovery import find_study
 from annotator.study.entries import Study, StudySettings
 from annotator.study.reading import read_study
@@ -40,6 +42,7 @@ from annotator.workflow.opening import (
 from annotator.workflow.separate import separate_to_folder
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
     from praatio.textgrid import Textgrid
 
@@ -64,18 +67,23 @@ __all__ = [
     "StudySettings",
     "Tables",
     "Tier",
+    "clip",
     "compare",
     "convert",
     "diarize",
     "features",
     "find_study",
+    "get_model",
     "plot",
     "read_annotation",
     "read_session",
     "read_study",
     "run_study",
     "separate",
+    "share",
     "to_textgrid",
+    "transcribe",
+    "words",
 ]
 
 type Speakers = int | str | Sequence[str] | None
@@ -118,6 +126,56 @@ def diarize(
     if any(tier.named_by is NamedBy.ORDER for tier in session.annotation.speakers):
         _warn([naming_rule(session)])
     return session
+
+
+def transcribe(
+    recording: Paths,
+    out: Path | str | None = None,
+    *,
+    model: Path | str | None = None,
+    language: str | None = None,
+    annotation: Annotated | None = None,
+    layout: Layout | None = None,
+    transcript: Path | str | None = None,
+    speakers: Speakers = None,
+    settings: DiarizationSettings | None = None,
+    files: str | None = None,
+    channels: Sequence[int] | None = None,
+    progress: Progress = silent,
+) -> Session:
+    """Write down who said what. With `out`, do all that `annotator transcribe` does."""
+    from annotator.workflow.transcribe import transcribe_to_folder
+
+    result = transcribe_to_folder(
+        as_paths(recording),
+        None if out is None else Path(out),
+        model=model,
+        language=language,
+        annotation=annotation,
+        layout=layout,
+        transcript=None if transcript is None else Path(transcript),
+        settings=_with_speakers(settings, speakers),
+        files=_as_files(files),
+        channels=channels,
+        progress=progress,
+    )
+    _warn(result.warnings)
+    return result.session
+
+
+def words(annotation: Annotated) -> pd.DataFrame:
+    """Return a row for each word, as in STEM.words.csv."""
+    import pandas as pd
+
+    return pd.DataFrame([*word_rows(_shown(annotation))], columns=[*WORD_COLUMNS])
+
+
+def get_model(name: str, folder: Path | str | None = None, *, progress: Progress = silent) -> Path:
+    """Download a model or take it from a folder, as `annotator models get` does."""
+    from annotator.inference.fetching import install
+    from annotator.inference.models import model_named
+
+    return install(model_named(name), None if folder is None else Path(folder), progress=progress)
 
 
 def features(
@@ -173,6 +231,80 @@ def separate(
     )
     _warn(separated.warnings)
     return separated.paths
+
+
+def clip(
+    recording: Paths,
+    out: Path | str,
+    span: tuple[float, float] | None = None,
+    *,
+    code: str | None = None,
+    names: Mapping[str, str] | Sequence[str] = (),
+    exclude: Sequence[tuple[float, float]] = (),
+    camera: Paths = (),
+    annotation: Annotated | None = None,
+    layout: Layout | None = None,
+    files: str | None = None,
+    channels: Sequence[int] | None = None,
+    progress: Progress = silent,
+) -> tuple[Path, ...]:
+    """Write a stretch, or each episode of a code, as `annotator clip` does. Return the files."""
+    from annotator.workflow.clip import episode_clips, write_clips
+    from annotator.workflow.material import open_material
+
+    if (span is None) == (code is None):
+        raise AnnotatorError("Give either the clip's start and end, or a code.")
+    material = open_material(
+        as_paths(recording),
+        annotation=annotation,
+        layout=layout,
+        cameras=as_paths(camera),
+        excluded=exclude,
+        files=_as_files(files),
+        channels=channels,
+        progress=part(progress, 0, 0.2),
+    )
+    clips = {Path(out): span} if span else episode_clips(material, code or "", Path(out))
+    written = write_clips(material, clips, names=Names(names), progress=part(progress, 0.2, 1))
+    _warn(written.warnings)
+    return written.paths
+
+
+def share(
+    recording: Paths,
+    out: Path | str,
+    *,
+    names: Mapping[str, str] | Sequence[str] = (),
+    exclude: Sequence[tuple[float, float]] = (),
+    picture: bool = True,
+    camera: Paths = (),
+    annotation: Annotated | None = None,
+    layout: Layout | None = None,
+    speakers: Speakers = None,
+    files: str | None = None,
+    channels: Sequence[int] | None = None,
+    progress: Progress = silent,
+) -> tuple[Path, ...]:
+    """Make a copy to pass on, as `annotator share` does, and return its files."""
+    from annotator.workflow.material import open_material
+    from annotator.workflow.share import with_speakers, write_copy
+
+    material = open_material(
+        as_paths(recording),
+        annotation=annotation,
+        layout=layout,
+        cameras=as_paths(camera),
+        excluded=exclude,
+        files=_as_files(files),
+        channels=channels,
+        progress=part(progress, 0, 0.05),
+    )
+    material = with_speakers(material, _with_speakers(None, speakers), part(progress, 0.05, 0.1))
+    written = write_copy(
+        material, Path(out), names=Names(names), picture=picture, progress=part(progress, 0.1, 1)
+    )
+    _warn(written.warnings)
+    return written.paths
 
 
 def compare(reference: Annotated, other: Annotated, scoring: Scoring | None = None) -> Comparison:

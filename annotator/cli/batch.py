@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annotator.cli import options
+from annotator.cli.layout_options import add_layout, chosen_layout
 from annotator.cli.measure_options import add_measuring, measure_settings
 from annotator.cli.reporting import terminal_progress, warn
+from annotator.cli.transcribe import add_recogniser
 from annotator.errors import AnnotatorError
 
 if TYPE_CHECKING:
@@ -41,7 +43,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--scheduler", metavar="ADDRESS", help="run on this Dask cluster, not on this computer"
     )
+    parser.add_argument(
+        "--ignore-annotations",
+        action="store_true",
+        help="diarize even where a TextGrid or other annotation lies beside the recording or is "
+        "named in the manifest (default: measure that annotation)",
+    )
+    add_layout(parser)
     options.add_diarization(parser)
+    parser.add_argument("--transcribe", action="store_true", help="also write down the words")
+    add_recogniser(parser)
     add_measuring(parser)
 
 
@@ -51,7 +62,15 @@ def run(args: argparse.Namespace) -> None:
     from annotator.study.last_run import SUMMARY, read_last_run
     from annotator.study.run import run_study
 
-    settings = StudySettings(options.diarization_settings(args), measure_settings(args))
+    settings = StudySettings(
+        options.diarization_settings(args),
+        measure_settings(args),
+        use_annotations=not args.ignore_annotations,
+        layout=chosen_layout(args),
+        transcribe=bool(args.transcribe or args.model or args.language),
+        model=args.model or "",
+        language=args.language or "",
+    )
     study = find_study(args.folder, args.out, manifest=args.manifest)
     warn(f"{name} is left out: {why}." for name, why in study.left_out)
     if study.manifest:

@@ -22,6 +22,7 @@ HEADINGS = {
     "people": ("people", "person", "personid"),
     "files_are": ("filesare",),
     "first_speaker": ("firstspeaker", "speaksfirst", "whospeaksfirst"),
+    "annotation": ("annotation", "annotationfile"),
 }
 """What each column may be called, the likeliest first. Plurals and numbered columns count too."""
 WINDOW_HEADINGS = ("analysiswindow", "window", "timewindow", "analysisrange")
@@ -52,6 +53,8 @@ class Listing:
     files_are: Files | None = None
     first_speaker: str = ""
     """The name of whoever speaks first."""
+    annotation: tuple[str, ...] = ()
+    """The file that says who speaks when, or a file for each speaker."""
 
 
 def read_manifest(path: Path) -> tuple[Listing, ...]:
@@ -112,6 +115,7 @@ def _listings(rows: list[list[str]]) -> list[Listing]:
                 tuple((heading, values[number]) for heading, values in others.items()),
                 files_are=_files_are(cells["files_are"]),
                 first_speaker=cells["first_speaker"],
+                annotation=_split(cells["annotation"], ";|"),
             )
         )
     return listings
@@ -121,7 +125,7 @@ def _columns(header: list[str]) -> dict[str, list[int]]:
     plain = [*map(_key, header)]
     columns = {}
     for field, headings in HEADINGS.items():
-        ending = r"(s|\d+)?" if field in ("files", "names", "people") else ""
+        ending = r"(s|\d+)?" if field in ("files", "names", "people", "annotation") else ""
         found = (
             [index for index, text in enumerate(plain) if re.fullmatch(heading + ending, text)]
             for heading in headings
@@ -221,8 +225,18 @@ def _joined(rows: list[Listing]) -> Listing:
         raise AnnotatorError(f"see {', '.join(files)}. {error}") from error
     if len(files) == len(rows) == len(names) > 1 and all(len(row.names) == 1 for row in rows):
         files_are = files_are or Files.MICROPHONES
+    annotation = tuple(dict.fromkeys(file for row in rows for file in row.annotation))
     return Listing(
-        files, rows[0].dyad, rows[0].session, names, people, others, window, files_are, first
+        files,
+        rows[0].dyad,
+        rows[0].session,
+        names,
+        people,
+        others,
+        window,
+        files_are,
+        first,
+        annotation,
     )
 
 

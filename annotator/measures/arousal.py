@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from annotator.measures.episodes import PHASES
 from annotator.measures.tables import (
     Numbers,
     Table,
@@ -107,22 +108,28 @@ def rescore(tables: Tables, baselines: Mapping[str, Baseline]) -> Tables:
     own = {name: _own_rows(segments, name) for name in names}
     used = {name: baselines.get(name) or Baseline(np.subtract(*own[name])) for name in names}
 
-    def scored(table: Table, prefix: str = "") -> list[float | None]:
-        measures, scores = _inputs(table, prefix), np.full(len(table["speaker"]), np.nan)
+    def scored(table: Table) -> list[float | None]:
+        measures, scores = _inputs(table), np.full(len(table["speaker"]), np.nan)
         for name in names:
             rows = rows_of(table, name)
             scores[rows] = used[name].arousal(measures[rows] - own[name][1])
         return cells(scores)
 
     segments["arousal"], turns["arousal"] = scored(segments), scored(turns)
+    episodes = dict(tables.get("episodes", {}))
     for name, prefix in zip(names, prefixes(names), strict=True):
-        bins[f"{prefix}arousal"] = cells(used[name].arousal(_inputs(bins, prefix) - own[name][1]))
+        around = [(episodes, f"{prefix}{phase}_") for phase in PHASES if episodes]
+        for table, start in (bins, prefix), *around:
+            measures = _inputs(table, start) - own[name][1]
+            table[f"{start}arousal"] = cells(used[name].arousal(measures))
     by_speaker = np.array([names.index(name) for name in segments["speaker"]])
     speakers["arousal"] = cells(means(numbers(segments["arousal"]), by_speaker, len(names)))
     speakers["arousal_baseline"] = ["study" if name in baselines else "session" for name in names]
     turns |= _earlier_turns(turns)
     found = {"segments": segments, "turns": turns, "bins": bins, "speakers": speakers}
-    return replace(tables, tables=tables.tables | found)
+    return replace(
+        tables, tables=tables.tables | found | ({"episodes": episodes} if episodes else {})
+    )
 
 
 def _earlier_turns(turns: Table) -> Table:

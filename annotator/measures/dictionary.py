@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from annotator.bundled import resource
 from annotator.measures.arousal import PARTNER_COLUMNS
 from annotator.measures.entrainment import MEASURES
+from annotator.measures.episodes import AROUND_S, PHASES
 from annotator.measures.sessions import KINDS, LENGTHS
 from annotator.measures.tables import Tables, prefixes
 
@@ -60,6 +61,12 @@ def _derived(table: str, tables: Tables) -> dict[str, _Meaning]:
             found |= _filled("kinds", kind=kind, length=length, lasting=lasting)
         for (before, a), (after, b) in product(speakers, repeat=2):
             found |= _filled("long_silences", a=a, b=b, before=before, after=after)
+    if table == "episodes":
+        around = f"In the {AROUND_S:g} s before", "During", f"In the {AROUND_S:g} s after"
+        for (name, prefix), (phase, when) in product(speakers, zip(PHASES, around, strict=True)):
+            for column, (unit, definition, source) in known.items():
+                said = f"{when} the episode, for {name}. {definition}"
+                found[f"{prefix}{phase}_{column}"] = unit, said, source
     if table == "dyads":
         for (measure, column), (name, prefix) in product(MEASURES.items(), speakers):
             found |= _filled("exchanges", measure=measure, column=column, name=name, role=prefix)

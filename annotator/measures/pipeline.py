@@ -8,13 +8,14 @@ from typing import Any
 from annotator.audio.recording import Recording
 from annotator.measures.arousal import rescore
 from annotator.measures.entrainment import entrainment_table, pairs_of
+from annotator.measures.episodes import episode_table, rating_table
 from annotator.measures.fit import require_fitting
 from annotator.measures.language import Dictionary
 from annotator.measures.methods import VersionsTask, provenance
 from annotator.measures.scope import Scope, bin_spans, find_scope
 from annotator.measures.sessions import with_summaries
 from annotator.measures.settings import MeasureSettings
-from annotator.measures.tables import FRAMES, Table, Tables
+from annotator.measures.tables import CODED_TABLES, FRAMES, Table, Tables
 from annotator.measures.turns import Floor, find_floor
 from annotator.measures.voice.analyser import Analyser
 from annotator.measures.voice.tracks import VoiceFrames, track_voices
@@ -102,6 +103,8 @@ def _tabulate(
         "bins": tabulator.bins(bin_spans(scope.window, settings.bin_s), scope.analysed),
         "speakers": tabulator.speakers(total_s(scope.analysed), recording.channels * heard),
     }
+    coded = episode_table(annotation, tabulator.voice_in, scope.analysed), rating_table(annotation)
+    found |= {name: each for name, each in zip(CODED_TABLES, coded, strict=True) if each["coder"]}
     tables = rescore(Tables(found, on_record or {}, scope.warnings, heard), {})
     tables.tables["entrainment"] = entrainment_table(pairs_of(tables) if heard else [])
     found = with_summaries(tables).tables

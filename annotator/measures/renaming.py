@@ -10,7 +10,7 @@ SPEAKER_COLUMNS = (
     *("speaker", "previous_speaker", "speaker_before", "speaker_after", "speaker_a", "speaker_b"),
 )
 NAME_COLUMNS = (*SPEAKER_COLUMNS, "follower")
-BY_SPEAKER = ("bins",)
+BY_SPEAKER = ("bins", "episodes")
 """The tables that repeat columns for each speaker, besides those of `with_summaries`."""
 
 

@@ -18,7 +18,13 @@ from annotator.measures.renaming import numbered, with_headings
 from annotator.measures.tables import FRAMES, Tables
 from annotator.safe_write import FileSet, write_text
 from annotator.storage.locate import find_sessions, watched_files
-from annotator.study.entries import Entry, StudySettings, diarization_of, measures_of
+from annotator.study.entries import (
+    Entry,
+    StudySettings,
+    annotations_of,
+    diarization_of,
+    measures_of,
+)
 from annotator.study.status import ReviewSummary, Status
 from annotator.version import VERSION
 
@@ -77,6 +83,8 @@ class RunRecord:
     before_failing: dict[str, Any] | None = None
     """The stamps of the last run that worked. The migration of session format 1 reads them."""
     outline: Outline | None = None
+    annotation: str = ""
+    """The names of the lab's files that its session was imported from."""
 
 
 def failure(cause: str, issues: tuple[Issue, ...] = ()) -> RunRecord:
@@ -106,9 +114,11 @@ def stamps_of(
     work = [content_digest(p) if seen is None else seen.get(p) for p in watched if p.exists()]
     measures = measures_of(entry, settings)
     words = measures.dictionary and content_digest(Path(measures.dictionary))
+    lab = [(settings.layout, content_digest(path)) for path in annotations_of(entry, settings)]
+    heard = settings.transcribe
     return Stamps(
         digest(repr((VERSION, recording, listing, diarization_of(entry, settings))).encode()),
-        digest(repr((replace(measures, dictionary=""), words)).encode()),
+        digest(repr((replace(measures, dictionary=""), words, lab, heard)).encode()),
         tuple(sorted(filter(None, work))),
     )
 

@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from annotator.audio.decode.readers import is_recording
 from annotator.errors import AnnotatorError
 from annotator.file_names import FileState, name_key, natural_order, place_of
+from annotator.formats.clips import is_clip
 from annotator.formats.manifest import Listing, read_manifest
 from annotator.formats.session_file import SESSION_SUFFIX, read_recording_files, session_path
 from annotator.formats.tracks import is_track
@@ -18,7 +20,7 @@ from annotator.model.session import RecordingFile
 from annotator.storage.identity import identify, is_in_place, session_file_for
 from annotator.storage.locate import is_session_name
 from annotator.storage.paths import is_side_file
-from annotator.study.entries import STUDY_STEM, Entry, Study
+from annotator.study.entries import ANNOTATION_SUFFIXES, STUDY_STEM, Entry, Study
 
 SKIPPED = (".", "$RECYCLE.BIN", "System Volume Information")
 SPARE_SUFFIXES = {
@@ -51,8 +53,9 @@ def find_study(folder: Path | str, out: Path | str, *, manifest: Path | str | No
         )
     others = (Entry("", paths, out) for paths in _grouped([f for f in files if f not in used]))
     sound = [entry for entry in (*listed, *others) if not entry.problem]
+    homes = [folder, *([manifest.parent] if manifest else [])]
     entries = [
-        *_with_sessions(list(_placed(sound, folder, out)), [folder, out]),
+        *_with_sessions([*_with_annotations(_placed(sound, folder, out), homes)], [folder, out]),
         *(entry for entry in listed if entry.problem),
         *(
             Entry(name, (Path(name),), out, problem=f"Cannot list this folder: {cause}.")
@@ -74,7 +77,12 @@ def _recordings(folder: Path, out: Path, unreadable: list[OSError]) -> Iterator[
                 seen.add(real)
                 folders.append(each.name)
         for path in sorted(Path(parent, name) for name in names if not name.startswith("._")):
-            if SESSION_SUFFIX not in path.name and is_recording(path) and not is_track(path):
+            if (
+                SESSION_SUFFIX not in path.name
+                and is_recording(path)
+                and not is_track(path)
+                and not is_clip(path)
+            ):
                 yield path
 
 
@@ -150,6 +158,43 @@ def _placed(entries: Sequence[Entry], folder: Path, out: Path) -> Iterator[Entry
                 taken = taken or owners != [entry.paths[0].name]
             place = own if taken or (out / own).parent.is_dir() else plain
             yield replace(entry, name=place.as_posix(), out=out / place.parent)
+
+
+def _with_annotations(entries: Iterable[Entry], homes: Sequence[Path]) -> Iterator[Entry]:
+    """Give each entry the annotation that the manifest names, or the files named after it.
+
+    The manifest's paths start at one of the `homes`, or beside the recording.
+    """
+
+    @cache
+    def names_in(folder: Path) -> dict[str, str]:
+        with suppress(OSError):
+            return {name_key(name): name for name in os.listdir(folder)}  # noqa: PTH208
+        return {}
+
+    def existing(folder: Path, name: str) -> list[Path]:
+        return [folder / found] if (found := names_in(folder).get(name_key(name))) else []
+
+    for entry in entries:
+        first, found = entry.paths[0], []
+        for text in entry.listing.annotation:
+            places = (home / text.replace("\\", "/") for home in (*homes, first.parent))
+            if own := [path for each in places for path in existing(each.parent, each.name)]:
+                found.append(own[0])
+            else:
+                entry = replace(
+                    entry,
+                    problem=f"The manifest's annotation “{text}” is not there. If that column "
+                    "does not name files, head it “manifest_annotation”.",
+                )
+        if not entry.listing.annotation:
+            names = (
+                start + end for end in ANNOTATION_SUFFIXES for start in (first.stem, first.name)
+            )
+            found = [path for name in names for path in existing(first.parent, name)]
+            if entry.out == first.parent and existing(entry.out, first.stem + SESSION_SUFFIX):
+                found = [path for path in found if path not in entry.exports]
+        yield replace(entry, annotations=tuple(dict.fromkeys(found)))
 
 
 def _with_sessions(entries: Sequence[Entry], folders: Sequence[Path]) -> Iterator[Entry]:

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from annotator.formats.manifest import Listing
+from annotator.formats.tier_mapping.layout import Layout
 from annotator.measures.settings import MeasureSettings
 from annotator.model.settings import DiarizationSettings
 from annotator.storage.paths import EXPORTS
 
 STUDY_STEM = "study"
+ANNOTATION_SUFFIXES = (".textgrid", ".eaf", ".rttm", ".csv", ".tsv", ".xlsx", ".txt")
+"""What an annotation beside a recording may end in. The first that is there serves."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Entry:
     """Why it cannot be worked on, where that is known before it is opened."""
     sessions: tuple[Path, ...] = ()
     """The session files in the study's folders that may be its own, whatever their names."""
+    annotations: tuple[Path, ...] = ()
+    """The files of the manifest's annotation, or else those beside it that may be one."""
 
     @property
     def size_bytes(self) -> int:
@@ -55,16 +60,31 @@ class Study:
 class StudySettings:
     diarization: DiarizationSettings = field(default_factory=DiarizationSettings)
     measures: MeasureSettings = field(default_factory=MeasureSettings)
+    use_annotations: bool = True
+    """Measure the annotations beside the recordings or in the manifest, rather than diarize."""
+    layout: Layout = field(default_factory=Layout)
+    """How to read those annotations."""
+    transcribe: bool = False
+    model: str = ""
+    """The recogniser's name or folder, or nothing for the default."""
+    language: str = ""
 
 
 def changes(old: StudySettings, new: StudySettings) -> str:
     """Say in words which settings differ."""
-    before, after = (vars(each.diarization) | vars(each.measures) for each in (old, new))
+    before, after = (
+        vars(each.diarization) | vars(each.measures) | {"use_annotations": each.use_annotations}
+        for each in (old, new)
+    )
     return "; ".join(
         f"{name} was {json.dumps(was, ensure_ascii=False)}"
         for name, was in before.items()
         if was != after[name]
     )
+
+
+def annotations_of(entry: Entry, settings: StudySettings) -> tuple[Path, ...]:
+    return entry.annotations if settings.use_annotations else ()
 
 
 def diarization_of(entry: Entry, settings: StudySettings) -> DiarizationSettings:

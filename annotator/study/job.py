@@ -1,5 +1,6 @@
 """One recording's share of a study, as a worker does it."""
 
+import secrets
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,6 +16,8 @@ from annotator.diarization.diarizer import detect
 from annotator.diarization.merge import Detection, adopt
 from annotator.errors import AnnotatorError, Cancelled, cause_of
 from annotator.formats.feature_tables import write_tables
+from annotator.formats.session_file import Ancestry
+from annotator.formats.transcript_files import WITH_RESULTS
 from annotator.measures.voice.analyser import Analyser
 from annotator.model.exclusion import redact
 from annotator.model.session import Session
@@ -40,8 +43,17 @@ from annotator.study.cache import (
     write_record,
 )
 from annotator.study.entries import Entry, StudySettings, diarization_of, measures_of
+from annotator.study.imports import (
+    HEARD,
+    LabAnnotation,
+    find_annotation,
+    imported,
+    is_replaceable,
+    last_import,
+)
 from annotator.study.roles import with_roles, without_guessed_names
 from annotator.study.status import review_summary
+from annotator.transcription.choosing import choose
 from annotator.version import VERSION
 from annotator.workflow.diarize import ancestry_to_write, save
 from annotator.workflow.features import measure_snapshot
@@ -53,9 +65,12 @@ from annotator.workflow.opening import (
     require_spatial,
     unchanged,
 )
+from annotator.workflow.transcribe import transcribe_opened
 
 DIARIZED = 0.15
 """The share of a recording's time that opening and diarizing it take."""
+TRANSCRIBED = 0.9
+"""The same with transcribing it."""
 JOINED_AS_LISTED = Issue(
     "Its files are joined one after the other because the manifest lists them as one session.",
     "If files so joined are different sessions, correct their rows in the manifest.",
@@ -77,17 +92,18 @@ def run_job(job: RecordingJob, progress: Progress) -> RunRecord:
         return failure(f"Its worker has annotator {VERSION}, and the study needs {job.version}.")
     entry = job.entry
     issues: tuple[Issue, ...] = ()
+    marked = TRANSCRIBED if job.settings.transcribe else DIARIZED
     try:
         with threadpool_limits(1):
             while True:
                 opened = _open(entry, part(progress, 0, 0.05))
                 issues = opened.check.issues
                 with suppress(ChangedMeanwhile):  # Someone is correcting it in the window.
-                    shown = _write_session(job, opened, part(progress, 0.05, DIARIZED))
+                    shown, source = _write_session(job, opened, part(progress, 0.05, marked))
                     break
             stamps = stamps_of(entry, job.settings, shown.opened.work.digests)
-            record = _write_tables(job, shown, part(progress, DIARIZED, 1))
-        record = replace(record, issues=issues, stamps=stamps)
+            record = _write_tables(job, shown, part(progress, marked, 1))
+        record = replace(record, issues=issues, stamps=stamps, annotation=source)
         write_record(record, entry.result(RUN_RECORD))
     except Cancelled:
         raise
@@ -135,26 +151,72 @@ def _is_in_order(copy: Copy, work: Work) -> bool:
     return stored_order(copy.session.files, work.files) == [*range(len(work.files))]
 
 
-def _write_session(job: RecordingJob, opened: Opened, progress: Progress) -> Snapshot:
-    """Write the corrected session, or else an automatic one, with the names that are certain."""
-    entry, work, notes = job.entry, opened.work, []
+def _write_session(job: RecordingJob, opened: Opened, progress: Progress) -> tuple[Snapshot, str]:
+    """Write the session with the names that are certain. Also return the files that it is from."""
+    entry, work, settings = job.entry, opened.work, job.settings
     make_folder(entry.out)
-    names = diarization_of(entry, job.settings).names
-    if corrected := work.corrected():
-        session = _with_microphones(job, opened, work.relinked(corrected.session), progress)
-        if corrected.path.suffix == ".TextGrid":
-            notes.append(f"The changes made to {corrected.path.name} are now part of its session.")
-        elif corrected.home.parent not in (entry.out, work.files[0].path.parent):
-            notes.append(f"Its corrections come from {corrected.home}.")
-    else:
-        session = _automatic(job, opened, progress)
+    notes: list[str] = []
+    lab = find_annotation(entry, settings, work.copies, notes)
+    share = DIARIZED if settings.transcribe else 1
+    session, ancestry = _choose_session(job, opened, lab, notes, part(progress, 0, share))
+    names = diarization_of(entry, settings).names
     session = with_roles(session, names or session.settings.names, entry.listing.first_speaker)
-    ancestry = ancestry_to_write(opened, corrected)
+    if settings.transcribe:
+        choice = choose(settings.model, settings.language)
+        hearing = part(progress, share, 1)
+        heard = transcribe_opened(opened, session, choice, threads=job.cores, progress=hearing)
+        if heard is not session:
+            session, ancestry = heard, {**ancestry, HEARD + secrets.token_hex(8): 1}
     shown = save(opened, session, ancestry, entry.out)
     for copy in work.copies:
         if descends(ancestry, copy.ancestry):
             _retire(copy, entry, work)
-    return replace(shown, notes=(*notes, *shown.notes))
+    source = (
+        lab.name if lab and not session.diarization and last_import(ancestry) == lab.step else ""
+    )
+    return replace(shown, notes=(*notes, *shown.notes)), source
+
+
+def _choose_session(
+    job: RecordingJob,
+    opened: Opened,
+    lab: LabAnnotation | None,
+    notes: list[str],
+    progress: Progress,
+) -> tuple[Session, Ancestry]:
+    """Return a person's corrections, or else the lab's annotation, or else an automatic result."""
+    entry, work = job.entry, opened.work
+    corrected = work.corrected()
+    ancestry = ancestry_to_write(opened, corrected)
+    was_imported = corrected and not corrected.session.diarization and last_import(ancestry)
+    if lab and lab.step != was_imported:
+        if not corrected or is_replaceable(corrected):
+            return imported(lab, opened, entry)
+        if was_imported:
+            raise AnnotatorError(
+                f"{lab.name} has changed since it was taken in, and {corrected.path} was corrected "
+                "as well. To keep the session, move the annotation away. To take the annotation, "
+                "delete that session."
+            )
+        notes.append(f"{lab.name} was not used, since {corrected.path} holds corrections.")
+    if not corrected:
+        return _automatic(job, opened, progress), ancestry
+    if not lab and is_replaceable(corrected) and (was_imported or _is_outdated(job, corrected)):
+        return _automatic(job, opened, progress), {**ancestry, HEARD + secrets.token_hex(8): 1}
+    if corrected.path.suffix == ".TextGrid":
+        notes.append(f"The changes made to {corrected.path.name} are now part of its session.")
+    elif corrected.home.parent not in (entry.out, work.files[0].path.parent):
+        notes.append(f"Its work comes from {corrected.home}.")
+    return _with_microphones(job, opened, work.relinked(corrected.session), progress), ancestry
+
+
+def _is_outdated(job: RecordingJob, transcribed: Copy) -> bool:
+    """Tell whether the study now diarizes otherwise, and would transcribe the new segments."""
+    entry, settings, record = job.entry, job.settings, read_run_record(job.entry)
+    if not (settings.transcribe and record and record.stamps):
+        return False
+    differs = transcribed.session.settings != diarization_of(entry, settings)
+    return differs and record.stamps.diarizing != stamps_of(entry, settings).diarizing
 
 
 def _automatic(job: RecordingJob, opened: Opened, progress: Progress) -> Session:
@@ -240,12 +302,14 @@ def _write_tables(job: RecordingJob, shown: Snapshot, progress: Progress) -> Run
             stem = entry.paths[0].stem
             written = write_tables(tables, entry.out, stem, analyser=analyser, files=files)
             written.append(write_measured(tables, entry, files))
+    transcripts = (entry.result(ending.lstrip(".")) for ending in WITH_RESULTS)
+    written += filter(Path.exists, transcripts)
     review = review_summary(session)
     notes, names = [*shown.notes], diarization_of(entry, job.settings).names
     given = {tier.name.casefold() for tier in shown.annotation.speakers if tier.is_identified}
     if names and not given <= {*map(str.casefold, names)}:
         speakers = ", ".join(review.speakers)
-        notes.append(f"Its corrected session has {speakers}, not {', '.join(names)}.")
+        notes.append(f"Its session has {speakers}, not {', '.join(names)}.")
     return RunRecord(
         replace(review, warnings=(*review.warnings, *tables.warnings, *notes)),
         written=tuple(path.name for path in [*written, *entry.exports]),

@@ -93,6 +93,7 @@ def _row(entry: Entry, record: RunRecord) -> dict[str, object]:
         "dyad": entry.listing.dyad,
         "session": entry.listing.session,
         "files": "; ".join(path.name for path in entry.paths),
+        "annotation": record.annotation,
         "status": review.status.value,
         "duration_s": review.duration_s and round(review.duration_s, 3),
         "speakers": "; ".join(review.speakers),

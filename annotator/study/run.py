@@ -28,9 +28,11 @@ from annotator.study.last_run import (
 from annotator.study.reading import read_study
 from annotator.study.status import Status
 from annotator.study.tables import stack, stacked_files
+from annotator.transcription.choosing import choose
 from annotator.workflow.features import dictionary_of
 
 JOB_MEMORY_GB = 1.0
+TRANSCRIBING_GB = 2.0
 FREE_MEMORY_SHARE = 0.75
 DEFAULTS = StudySettings()
 CRASHED = "Its worker process stopped unexpectedly. The computer may be short of memory."
@@ -73,10 +75,14 @@ class StudyResult:
         if failed == total:
             return "No recording could be used, so the study has no tables."
         earlier = f" ({self.already_done} from earlier runs)" if self.already_done else ""
+        own = sum(bool(record.annotation) for _, record in self.results)
+        annotated = f" {own} were measured by the annotations that came with them." * bool(own)
         names = ", ".join(name for name, _ in self.left_out[:3])
         more = f" and {len(self.left_out) - 3} more" if len(self.left_out) > 3 else ""
         left_out = f" Left out, as hidden or spare: {names}{more}." if names else ""
-        return f"The tables hold {total - failed} of {total} recordings{earlier}.{left_out}"
+        return (
+            f"The tables hold {total - failed} of {total} recordings{earlier}.{annotated}{left_out}"
+        )
 
 
 def run_study(
@@ -94,7 +100,10 @@ def run_study(
     A recording that fails is left out of the tables and listed in the outcome. `finished` is
     called as each recording ends.
     """
-    count = 0 if scheduler else worker_count(jobs, memory_gb)
+    each_gb = TRANSCRIBING_GB if settings.transcribe else JOB_MEMORY_GB
+    count = 0 if scheduler else worker_count(jobs, memory_gb, each_gb)
+    if settings.transcribe and not scheduler:
+        choose(settings.model, settings.language)  # A missing model is one message, not many.
     dictionary_of(settings.measures)  # A bad one would fail every recording in turn.
     make_folder(study.out)
     if last := read_last_run(study.out):
@@ -140,14 +149,14 @@ def run_study(
     return StudyResult(results, already_done, study.out, study.left_out)
 
 
-def worker_count(jobs: int | None, memory_gb: float | None) -> int:
+def worker_count(jobs: int | None, memory_gb: float | None, each_gb: float = JOB_MEMORY_GB) -> int:
     """Return as many as were asked for or there are cores, if the memory budget holds them."""
     require_jobs(jobs)
     if memory_gb is None:
         memory_gb = FREE_MEMORY_SHARE * psutil.virtual_memory().available / 1e9
     elif not memory_gb >= JOB_MEMORY_GB:
         raise AnnotatorError(f"The memory budget must be at least {JOB_MEMORY_GB:g} GB.")
-    return max(1, int(min(jobs or usable_cores(), memory_gb / JOB_MEMORY_GB)))
+    return max(1, int(min(jobs or usable_cores(), memory_gb / each_gb)))
 
 
 REWORDING_S = 5.0

@@ -101,6 +101,14 @@ def test_frames_are_written_on_request_and_never_left_stale(dialogue, tmp_path):
     assert not (tmp_path / "visit.frames.csv").exists()
 
 
+def test_episodes_have_each_voice_and_its_arousal(dialogue, tmp_path):
+    tables = measured(*dialogue, tier("Codes", (8.9, 12.6, "rupture"), kind=Kind.CODES))
+    write_tables(tables, tmp_path, "visit")
+    (row,) = read(tmp_path / "visit.episodes.csv")
+    assert float(row["low_during_f0_median_hz"]) == pytest.approx(120, rel=0.01)
+    assert float(row["low_during_arousal"]) == tables["segments"]["arousal"][4]
+
+
 def test_column_names_are_distinct_and_plain():
     names = ["Speaker 1", "speaker-1", "2", "=", "मरीज़", "é" * 40]
     expected = ["Speaker_1_", "speaker_1_2_", "speaker_2_", "speaker_", "मरीज़_", "é" * 18 + "_"]
