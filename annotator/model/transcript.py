@@ -94,8 +94,12 @@ def paragraphs(annotation: Annotation) -> list[Paragraph]:
         else:
             overlaps = bool(floor) and lane >= 0 and silence_s < -LEAST_OVERLAP_S
             silence_s *= silence_s >= LONG_SILENCE_S
-            found.append(Paragraph(lane, name, [segment], silence_s, overlaps))
-            floor, asides = found[-1] if lane >= 0 else None, {}
+            paragraph, aside = Paragraph(lane, name, [], silence_s, overlaps), asides.get(lane)
+            if floor and goes_on and aside and aside is found[-1] and aside.start_s >= floor.end_s:
+                paragraph.segments = found.pop().segments  # It was the start of this turn.
+            paragraph.segments.append(segment)
+            found.append(paragraph)
+            floor, asides = paragraph if lane >= 0 else None, {}
     return found
 
 

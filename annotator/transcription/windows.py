@@ -26,8 +26,11 @@ WINDOW_S = 17.0
 LONGEST_PIECE_S = 24.0
 LEAD_S, TAIL_S = 0.15, 0.2
 """A segment is heard with this much around it, where its soft edges may lie."""
-JOINT_S = 0.1
-"""The silence between two pieces of a window."""
+JOINT_S = 0.4
+"""The most silence between two pieces of a window."""
+BREAK_S = 1.5
+ACROSS_PAUSE, ACROSS_BREAK = 0.3, 1.5
+"""What it costs for a phrase to run on into the next piece, where a misplaced word costs 1."""
 SHORTEST_S = 0.05
 QUIET_S = 0.2
 
@@ -44,7 +47,7 @@ class Piece:
 
     @property
     def length_s(self) -> float:
-        return self.sound[1] - self.sound[0] + JOINT_S
+        return self.sound[1] - self.sound[0] + JOINT_S / 2
 
 
 type Window = list[Piece]
@@ -77,7 +80,7 @@ def next_round(annotation: Annotation, from_s: float, windows: int) -> list[tupl
     chosen: list[tuple[int, Span]] = []
     filled_s: dict[int, float] = {}
     for lane, segment in sorted(waiting(annotation), key=lambda each: each[1].end_s <= from_s):
-        length_s = segment.duration_s + LEAD_S + TAIL_S + JOINT_S
+        length_s = segment.duration_s + LEAD_S + TAIL_S + JOINT_S / 2
         if filled_s.get(lane, WINDOW_S) + length_s <= WINDOW_S:
             filled_s[lane] += length_s
         elif windows > 0:
@@ -139,18 +142,43 @@ def unpacked(window: Window, words: Sequence[Word]) -> dict[Piece, list[Word]]:
     shifts_s = sounds[:, 0] - (np.cumsum(lengths_s) - lengths_s)
     speech = spans.as_spans([piece.speech for piece in window]) - shifts_s[:, None]
     found: dict[Piece, list[Word]] = {piece: [] for piece in window}
-    at = 0
-    for word in words:
-        shared_s = np.minimum(speech[:, 1], word.end_s) - np.maximum(speech[:, 0], word.start_s)
-        at += int(shared_s[at:].argmax())
+    for word, at in zip(words, _pieces_of_words(window, speech, words), strict=True):
         start_s, end_s = (round(float(t + shifts_s[at]), 2) for t in (word.start_s, word.end_s))
         found[window[at]].append(replace(word, start_s=start_s, end_s=end_s))
     return found
 
 
+def _pieces_of_words(window: Window, speech: Spans, words: Sequence[Word]) -> list[int]:
+    """Choose each word's piece by the Viterbi algorithm, from its time and its punctuation.
+
+    Time alone misleads, since Whisper stretches a word back over a sound that it skips. But a
+    phrase seldom runs on into a piece that was spoken much later.
+    """
+    breaks = np.cumsum([0, *(_is_break(*pair) for pair in pairwise(window))])
+    onwards = np.arange(len(window)) - np.arange(len(window))[:, None]
+    in_phrase = np.where(breaks > breaks[:, None], ACROSS_BREAK, ACROSS_PAUSE) * (onwards > 0)
+    costs, came_from, running_on = np.zeros(len(window)), [], False
+    for word in words:
+        moved = costs[:, None] + np.where(onwards < 0, np.inf, in_phrase * running_on)
+        came_from.append(moved.argmin(axis=0))
+        shared_s = np.minimum(speech[:, 1], word.end_s) - np.maximum(speech[:, 0], word.start_s)
+        inside = shared_s.clip(0) / max(word.end_s - word.start_s, SHORTEST_S)
+        costs = moved.min(axis=0) - inside - shared_s.clip(max=0)
+        running_on = word.text[-1].isalnum()
+    chosen = [int(costs.argmin())]
+    for earlier in reversed(came_from):
+        chosen.append(int(earlier[chosen[-1]]))
+    return chosen[-2::-1]
+
+
+def _is_break(one: Piece, later: Piece) -> bool:
+    return later.speech[0] - one.speech[1] > BREAK_S
+
+
 def _joints_s(window: Window) -> list[float]:
-    """Return the silence after each piece. There is none where the sound simply goes on."""
-    return [*(JOINT_S * (a.sound[1] != b.sound[0]) for a, b in pairwise(window)), 0.0]
+    """Return the silence after each piece: more for a longer gap, and none without one."""
+    gaps_s = (later.sound[0] - one.sound[1] for one, later in pairwise(window))
+    return [*(min(gap_s / 4, JOINT_S) for gap_s in gaps_s), 0.0]
 
 
 def _audible(annotation: Annotation) -> Spans:

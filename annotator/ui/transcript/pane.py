@@ -11,7 +11,7 @@ from annotator.model.transcript import has_transcript
 from annotator.transcription.choosing import recognisers
 from annotator.transcription.languages import LANGUAGES
 from annotator.transcription.windows import waiting
-from annotator.ui.controls import button, column, counted, holding, label, row, shortened
+from annotator.ui.controls import column, counted, holding, label, row, shortened
 from annotator.ui.shell.window import Window
 from annotator.ui.transcript.correcting import ParagraphEditor, show_menu
 from annotator.ui.transcript.reading import ReadingView
@@ -64,7 +64,7 @@ class TranscriptPane(QWidget):
         self.editor = ParagraphEditor(window, self.view)
         self.view.menu_requested.connect(lambda at, place: show_menu(window, self.view, at, place))
         self.box = SearchBox(window, "Search the words")
-        self.box.setMaximumWidth(260)
+        self.box.setFixedWidth(220)
         self.hits = HitList(window, self.box)
         self.scope = QComboBox(focusPolicy=Qt.FocusPolicy.NoFocus)
         self.scope.addItems(["in this recording", "in the whole study", "in another folder…"])
@@ -72,7 +72,6 @@ class TranscriptPane(QWidget):
         self.status = label(role="muted")
         self.status.setMinimumWidth(1)
         self.more = window.commands.button("transcript.make")
-        self._stop = button("Stop", runner.stop, "link")
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._invitation())
         self._pages.addWidget(self._reading())
@@ -99,7 +98,7 @@ class TranscriptPane(QWidget):
         return invitation
 
     def _reading(self) -> QWidget:
-        bar = row(self.box, self.scope, None, self.status, self._stop, self.more)
+        bar = row(self.box, self.scope, None, self.status, self.more)
         bar.setContentsMargins(10, 4, 10, 4)
         both = QHBoxLayout()
         both.setSpacing(1)
@@ -132,7 +131,6 @@ class TranscriptPane(QWidget):
         if self._workspace.is_open:
             running = self._runner.running
             self._pages.setCurrentIndex(running or has_transcript(self._workspace.annotation))
-            self._stop.setVisible(running)
             if running or self._pages.currentIndex() == 0:
                 self.more.hide()
             self._counting.start()

@@ -52,7 +52,7 @@ class Columns:
     @classmethod
     def within(cls, width: int, font: QFont) -> Columns:
         letter = QFontMetricsF(font).averageCharWidth()
-        gutter = min(19 * letter, 0.3 * width)
+        gutter = min(21 * letter, 0.3 * width)
         text_width = max(min(width - gutter - 2 * MARGIN, 92 * letter), 40)
         return cls(font, MARGIN, MARGIN + gutter, text_width)
 
@@ -148,7 +148,7 @@ class Passage:
             above = QRectF(columns.text_x, 0, columns.text_width, height)
             painter.drawText(above, middle, f"—  silence, {paragraph.silence_s:.0f} s  —")
         gutter = QRectF(
-            columns.names_x, self.text_top, columns.text_x - columns.names_x - 10, height
+            columns.names_x, self.text_top, columns.text_x - columns.names_x - 16, height
         )
         time = clock(paragraph.start_s)
         painter.drawText(gutter, middle, time)
@@ -159,7 +159,7 @@ class Passage:
             return
         gutter.setLeft(gutter.left() + QFontMetricsF(small).horizontalAdvance(f"{time}  "))
         bar = QRectF(
-            columns.text_x - 7, self.text_top, 3, self.height - self.text_top - GAP / 2 - 3
+            columns.text_x - 10, self.text_top, 3, self.height - self.text_top - GAP / 2 - 3
         )
         painter.fillRect(bar, QColor(colour))
         small.setBold(not paragraph.overlaps)

@@ -187,7 +187,7 @@ class ReadingView(QAbstractScrollArea):
             if start_s < passage.paragraph.end_s and passage.paragraph.start_s < end_s:
                 for box in passage.runs(lambda item, lane=lane: self.is_selected(lane, item)):  # type: ignore[misc]
                     painter.fillRect(box, theme.faint(colours.accent, 0.22))
-            for place in self._spoken:
+            for place in self._spoken if start_s == end_s or self._window.player.playing else ():
                 for box in passage.boxes(place.item, place.item) if place[0] == index else ():
                     painter.fillRect(box.adjusted(-2, 0, 2, 0), theme.faint(by_lane[lane], 0.35))
             passage.paint(painter, colours, by_lane[lane])
@@ -241,6 +241,7 @@ class ReadingView(QAbstractScrollArea):
 
     def _start_following(self) -> None:
         self._following = True
+        self.viewport().update()
 
     def _follow(self, time_s: float) -> None:
         """Mark the words being said. While it plays, someone who scrolled away is left there."""

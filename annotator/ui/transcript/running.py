@@ -86,10 +86,6 @@ class TranscriptionRunner(QObject):
             self._workspace.edit("Transcribe Again", waiting)
         self._run(self.model, self.language, source)
 
-    def stop(self) -> None:
-        if self._task:
-            self._task.cancel()
-
     @property
     def _unfinished_key(self) -> str:
         return f"transcription/unfinished/{self._workspace.recording.fingerprint}"
