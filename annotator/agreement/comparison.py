@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from annotator.agreement.coders import USUAL_TOLERANCE_S, CoderAgreement, agree, tiers_of
+from annotator.agreement.coders import USUAL_TOLERANCE_S, CoderAgreement, Codings, agree, tiers_of
 from annotator.agreement.metrics import Agreement, score
 from annotator.errors import AnnotatorError
 from annotator.model import spans
@@ -50,6 +50,10 @@ class Comparison:
     coding: CoderAgreement = field(default_factory=CoderAgreement)
     """On the codes and ratings that both have."""
 
+    def __repr__(self) -> str:
+        what = f"DER {self.agreement.errors.der:.1%}" if self.has_speech else "codes"
+        return f"<Comparison: {what} over {self.agreement.kappa.total_s:.0f} s>"
+
     @property
     def has_speech(self) -> bool:
         """Whether speakers were compared, and not only codes and ratings."""
@@ -70,7 +74,8 @@ def compare(reference: Annotation, other: Annotation, scoring: Scoring | None = 
         chosen = spans.intersect(chosen, spans.union(scoring.ranges))
     excluded = spans.union(reference.time_of(Kind.EXCLUDED), other.time_of(Kind.EXCLUDED))
     scored = spans.subtract(chosen, excluded)
-    coding, coding_notes = _about_coding(reference, other, scored, scoring.tolerance_s)
+    sides_coded, coding_notes = coded_sides(reference, other)
+    coding = agree(sides_coded, scored, tolerance_s=scoring.tolerance_s)
     if coding and not (reference.speakers and other.speakers):
         reference, other = (replace(side, tiers=()) for side in (reference, other))
     agreement = score(reference, other, scored, scoring.collar_s or USUAL_COLLAR_S)
@@ -96,25 +101,25 @@ def compare(reference: Annotation, other: Annotation, scoring: Scoring | None = 
     return Comparison(agreement, scoring, scored, " ".join(partial), tuple(notes), None, coding)
 
 
-def _about_coding(
-    reference: Annotation, other: Annotation, scored: Spans, tolerance_s: float
-) -> tuple[CoderAgreement, list[str]]:
-    """Compare the groups of codes that both sides have, and the ratings. Say what is left out."""
-    sides, notes = {}, []
+def coded_sides(reference: Annotation, other: Annotation) -> tuple[Codings, list[str]]:
+    """Return each side's ratings, and its codes of the groups that both have. Say what is left."""
+    sides = {}
     for side, annotation in (("reference", reference), ("other", other)):
         names = leading_coders(coders(annotation))
         if len(names) > 1:
-            notes.append(
+            return {}, [
                 f"The {side} side holds the codes of {len(names)} coders, so codes are not "
                 "compared. Give one coder's file on each side."
-            )
+            ]
         sides[side] = coding_of(annotation, names[0] if names else None)
-    if notes:
-        return CoderAgreement(), notes
-    ours, theirs = (tiers_of([each]) for each in sides.values())
-    if ours and theirs and (alone := sorted({*ours} ^ {*theirs})):
-        notes.append(f"Codes that only one side has are not compared: {', '.join(alone)}.")
-    return agree(sides, scored, [tier for tier in ours if tier in theirs], tolerance_s), notes
+    ours, theirs = ({*tiers_of([each])} for each in sides.values())
+    shared = {
+        side: replace(each, tiers=tuple(t for t in each.tiers if t.name in ours & theirs))
+        for side, each in sides.items()
+    }
+    alone = sorted(ours ^ theirs) if ours and theirs else []
+    note = f"Codes that only one side has are not compared: {', '.join(alone)}."
+    return shared, [note] * bool(alone)
 
 
 def describe(time: Spans) -> str:

@@ -34,24 +34,30 @@ class CodeQuestion:
         return not len(spans.subtract(spans.as_spans(self.span), decided))
 
     def settled(self, consensus: Annotation, chosen: Sequence[str]) -> Annotation:
-        """Take these coders' episodes, in place of an earlier choice. There may be none."""
-        offered = {(s.start_s, s.end_s, s.text) for each in self.answers.values() for s in each}
+        """Take these coders' episodes, of whom there may be none, and note that it was decided."""
+        consensus = self.taken(consensus, chosen, CONSENSUS)
         if not codes.lanes_of(consensus, self.tier, CONSENSUS):
             lane = Tier(self.tier, Kind.CODES, coder=CONSENSUS)
             consensus = replace(consensus, tiers=(*consensus.tiers, lane))
+        at = codes.lanes_of(consensus, self.tier, CONSENSUS)[0]
+        decided = splicing.as_tuples(spans.union(consensus.tiers[at].rejected, [self.span]))
+        return consensus.with_tier(at, replace(consensus.tiers[at], rejected=decided))
+
+    def taken(self, annotation: Annotation, chosen: Sequence[str], coder: str) -> Annotation:
+        """Give a coder the chosen answers, in place of any of the other answers that they had."""
+        offered = [segment for answer in self.answers.values() for segment in answer]
         # Episodes of one code that were both taken have been joined, and keep their outer ends.
-        starts, ends = ({(each[side], each[2]) for each in offered} for side in (0, 1))
-        for row, at in enumerate(codes.lanes_of(consensus, self.tier, CONSENSUS)):
-            lane = consensus.tiers[at]
+        starts, ends = {(s.start_s, s.text) for s in offered}, {(s.end_s, s.text) for s in offered}
+        for at in codes.lanes_of(annotation, self.tier, coder):
+            lane = annotation.tiers[at]
             kept = tuple(
                 s
                 for s in lane.segments
                 if (s.start_s, s.text) not in starts or (s.end_s, s.text) not in ends
             )
-            decided = splicing.as_tuples(spans.union(lane.rejected, [self.span] * (row == 0)))
-            consensus = consensus.with_tier(at, replace(lane, segments=kept, rejected=decided))
-        taken = [segment for name in chosen for segment in self.answers[name]]
-        return codes.place(consensus, self.tier, taken, CONSENSUS)[0]
+            annotation = annotation.with_tier(at, replace(lane, segments=kept))
+        new = [segment for name in chosen for segment in self.answers[name]]
+        return codes.place(annotation, self.tier, new, coder)[0]
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
 
-from annotator.model.spans import Span, Spans, covered_s, union
+from annotator.model.spans import Span, Spans, clock, covered_s, union
 
 DOUBTFUL_BELOW = 0.85
 """An unchecked segment with less confidence than this waits for a person's review."""
@@ -64,6 +64,11 @@ class Segment:
     """The code of the language that it listened for."""
     text_edited: bool = False
     """A person wrote, corrected or cleared its text, so no recogniser may replace that."""
+
+    def __repr__(self) -> str:
+        """Show the times, and whatever is not as usual, but for the words."""
+        told = (f for f in fields(self) if f.name != "words" and getattr(self, f.name) != f.default)
+        return f"Segment({', '.join(f'{f.name}={getattr(self, f.name)!r}' for f in told)})"
 
     @property
     def duration_s(self) -> float:
@@ -139,6 +144,9 @@ class Tier:
     missed: tuple[Span, ...] = ()
     """Sorted time in which this speaker may have spoken unmarked. It is only for the review."""
 
+    def __repr__(self) -> str:
+        return f"<Tier {self.name!r}: {len(self.segments)} segments, {self.kind}>"
+
     @cached_property
     def spans(self) -> Spans:
         """The start and end of each segment, read-only."""
@@ -162,6 +170,11 @@ class Annotation:
     ratings: tuple[Rating, ...] = ()
     finished: tuple[str, ...] = ()
     """The coders who have said that their coding is complete."""
+
+    def __repr__(self) -> str:
+        tiers = [f"{tier.name} ({len(tier.segments)})" for tier in self.tiers[:8]]
+        listed = ", ".join([*tiers, *["…"] * (len(self.tiers) > 8)]) or "no tiers"
+        return f"<Annotation of {clock(self.end_s)}: {listed}>"
 
     @property
     def speakers(self) -> tuple[Tier, ...]:

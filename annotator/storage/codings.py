@@ -157,7 +157,10 @@ def take_in(copy: Copy, files: tuple[RecordingFile, ...], folder: Path) -> bool:
     if any(descends(each.ancestry, copy.ancestry) for each in here):
         return False
     if not all(descends(copy.ancestry, each.ancestry) for each in here):
-        raise Diverged(f"{path} holds other work under the name {coder}.")
+        raise AnnotatorError(
+            f"{path.name} holds other work under the name {coder}, and neither was made from the "
+            "other. If these are two people, one of them must change their name."
+        )
     store = CodingStore(path)
     try:
         session = replace(copy.session, files=files)
@@ -168,10 +171,6 @@ def take_in(copy: Copy, files: tuple[RecordingFile, ...], folder: Path) -> bool:
     finally:
         store.close()
     return True
-
-
-class Diverged(AnnotatorError):
-    """Two files hold different work under one name."""
 
 
 def _backups(path: Path) -> list[Path]:

@@ -66,7 +66,7 @@ def with_edits(session: Session, edited: Annotation) -> Session:
     for new in edited.tiers:
         if new.kind is Kind.SPEAKER:
             old = next(speakers)
-        elif old := next((t for t in others if (t.name, t.kind) == (new.name, new.kind)), None):
+        elif old := next((t for t in others if _lane(t) == _lane(new)), None):
             others.remove(old)
         tiers.append(_edited_tier(old or replace(new, segments=()), new, excluded))
     # A tier that is missing may have been lost by another program, but its speech was given out.
@@ -108,6 +108,10 @@ def _edited_tier(old: Tier, new: Tier, excluded: Spans) -> Tier:
         segments = splicing.fused([*kept, *made], old.kind)
     tier = splicing.spliced(old, range(len(old.segments)), segments)
     return tier if new.name == old.name else replace(tier, name=new.name, named_by=NamedBy.PERSON)
+
+
+def _lane(tier: Tier) -> tuple[str, Kind, str]:
+    return tier.name, tier.kind, tier.coder
 
 
 def _times(segment: Segment) -> tuple[float, float]:

@@ -22,9 +22,7 @@ from PySide6.QtWidgets import QApplication
 
 from annotator.bundled import resource
 from annotator.errors import cause_of
-from annotator.ui import compare, plots, preferences, study, transcript
-from annotator.ui.coding import codes
-from annotator.ui.coding.codes import CodesPanel
+from annotator.ui import coding, compare, plots, preferences, study, transcript
 from annotator.ui.controls import focus_first
 from annotator.ui.playback.play_menu import OneVoiceMenu, PlayMenu
 from annotator.ui.review.reviewing import Review
@@ -133,7 +131,7 @@ def build_window() -> Window:
     speakers_menu.install(window, diarizer)
     view_menu.install(window, diarizer)
     _install_side_tabs(window, opener, diarizer)
-    for part in edit_menu, codes, help_menu, transcript, plots, compare, study, welcome:
+    for part in edit_menu, help_menu, transcript, plots, compare, study, welcome:
         part.install(window)
     for menu in MENU_BAR:
         window.menuBar().addMenu(window.commands.menu(menu))
@@ -148,7 +146,7 @@ def _install_side_tabs(window: Window, opener: Opener, diarizer: DiarizationRunn
     segment_list, side = SegmentList(window), window.panels.places[Place.SIDE]
     segments = window.add_panel("Segments", lambda: segment_list, offered=True)
     segments.built()
-    codes_tab = window.add_panel("Codes", lambda: CodesPanel(window), offered=True)
+    coding.install(window)
     recording = window.add_panel(
         "Recording", lambda: RecordingPanel(window, opener, diarizer), offered=True
     )
@@ -163,7 +161,6 @@ def _install_side_tabs(window: Window, opener: Opener, diarizer: DiarizationRunn
     window.commands.add(
         Action("select.find", "Find a Segment…", entering(segments)),
         Action("select.find_again", "Find the Next Segment", segment_list.find_next),
-        Action("codes.show", "Show the Codes", entering(codes_tab)),
         Action("speakers.settings", "Recording and Settings", entering(recording), ("Ctrl+,",)),
         Action(
             "view.side_panel",

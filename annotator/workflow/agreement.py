@@ -100,7 +100,16 @@ def agreement_of(
     ]
     if begun:
         notes.append(f"Not marked as finished: {_few(begun)}. Uncoded time counts as no code.")
-    found = {name: agree(s.codings, s.scored, tiers, tolerance_s) for name, s in shared.items()}
+    spelling = {name_key(coder): coder for each in shared.values() for coder in each.codings}
+    found = {
+        name: agree(
+            {spelling[name_key(coder)]: coding for coder, coding in each.codings.items()},
+            each.scored,
+            tiers,
+            tolerance_s,
+        )
+        for name, each in shared.items()
+    }
     return StudyAgreement(found, tuple(notes), tuple(failed))
 
 

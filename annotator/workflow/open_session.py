@@ -32,6 +32,7 @@ from annotator.storage.locate import locate, read_copy
 from annotator.storage.paths import (
     BLIND_SUFFIX,
     SessionPaths,
+    is_coding,
     is_side_file,
     named_after,
     unused_name,
@@ -39,6 +40,7 @@ from annotator.storage.paths import (
 from annotator.storage.store import InUse, Store
 from annotator.storage.work import Work
 from annotator.workflow import questions
+from annotator.workflow.coding import bring_together, carry_over
 from annotator.workflow.questions import Choice, User
 
 LARGEST_TAG_BYTES = 2**16
@@ -77,6 +79,8 @@ def open_session(
     opener = _Opener(user, held)
     stored = [path for path in paths if path.suffix.lower() == ".json"]
     try:
+        if stored and all(map(is_coding, stored)):
+            return opener.coded(stored)
         if len(stored) > 1:
             raise AnnotatorError("Open one session at a time.")
         if stored and not blind:
@@ -111,6 +115,14 @@ class _Opener:
         own = self._take(path)
         paths = _find_files(own[0].session.files if own else files, given, path.parent, self.user)
         return self._continue(paths, own, asked_for=True)
+
+    def coded(self, codings: Sequence[Path]) -> OpenSession:
+        """Open the recording that some coders' files belong to, and put them beside it."""
+        paths = _find_files(read_session(codings[0]).files, [], codings[0].parent, self.user)
+        opened = self.recording(paths, afresh=False, blind=False)
+        files = opened.session.files if opened.session else tuple(map(identify, opened.paths))
+        notes = bring_together(codings, [files], self.store.paths.path)
+        return replace(opened, notes=(*opened.notes, *notes))
 
     def recording(self, paths: Sequence[Path], *, afresh: bool, blind: bool) -> OpenSession:
         work = locate(paths)
@@ -205,6 +217,8 @@ class _Opener:
             session = replace(chosen.session, files=tuple(files[at] for at in order))
         else:
             session = _on_other_files(chosen.session, files, self.user)
+            if files[0].sound != known[0].sound:
+                self.notes += carry_over(known[0], session.files, self.store.paths.path)
         self.store.continue_from(replace(chosen, session=session))
         for other in others:
             self._note_aside("The other version", self.store.set_aside(other.session, "other"))
@@ -249,7 +263,7 @@ class _Opener:
 
     def _take_separate(self, path: Path) -> None:
         self._store = Store(path)
-        self.notes.append(f"This window's work is saved separately, in {path}.")
+        self.notes.append(f"Changes to the speakers or the text are saved separately, in {path}.")
 
     def _read_own(self) -> list[Copy]:
         """Read the locked session file and its spare copy, and recover what is damaged."""

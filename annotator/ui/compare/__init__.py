@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from annotator.errors import AnnotatorError
 from annotator.formats.annotations import FORMATS
 from annotator.ui.shell.actions import Action
+from annotator.ui.shell.panels import Place
 from annotator.ui.shell.window import Window
 
 if TYPE_CHECKING:
@@ -19,7 +20,8 @@ def install(window: Window) -> None:
         from annotator.ui.compare.panel import ComparePanel
 
         made = ComparePanel(window)
-        made.comparer.started.connect(lambda: window.show_panel(dock))
+        made.comparer.started.connect(lambda: window.show_panel(tab))
+        made.comparer.changed.connect(lambda: tab.set_offered(made.comparer.active))
         return made
 
     def import_annotation(paths: list[Path] | None = None) -> None:
@@ -50,7 +52,7 @@ def install(window: Window) -> None:
     def selected() -> bool:
         return comparing() and not window.workspace.selection.is_cursor
 
-    dock = window.add_panel("Compare", panel)
+    tab = window.add_panel("Compare", panel, Place.MAIN)
     suffixes = (suffix for each in FORMATS for suffix in each.suffixes)
     window.importers |= dict.fromkeys(map(str.lower, suffixes), offer)
     window.commands.add(

@@ -1,30 +1,35 @@
 """A comparison of two annotations that follows the session as it is edited.
 
-Its disagreements and each side's speakers appear as read-only lanes under the session's own.
+Each side's speakers appear as read-only lanes, next to the session's speakers that they match.
 """
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from annotator.agreement.comparison import Comparison, Scoring, compare
+from annotator.agreement.comparison import Comparison, Scoring, coded_sides, compare
 from annotator.agreement.consensus import adopt
+from annotator.agreement.disputes import CodeQuestion, questions
 from annotator.agreement.overlay import Difference, Overlay, disagreements, match_speakers
 from annotator.errors import AnnotatorError
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
+from annotator.model.edits.lanes import lanes_of
 from annotator.model.exclusion import redact, with_exclusions
 from annotator.model.session import Session
+from annotator.model.spans import Span
 from annotator.progress import Progress
 from annotator.ui import theme
 from annotator.ui.shell.window import Window
-from annotator.ui.speaker_slots import slots_of, speaker_slots
+from annotator.ui.speaker_slots import code_colours, slots_of, speaker_slots
 from annotator.ui.tasks import BackgroundTask
 from annotator.ui.theme import Theme
 from annotator.ui.workspace import GuestLane
 
+OTHER_CODES = "other codes"
 SETTLE_MS = 120
 CONTEXT_S = 0.5
 """Played before and after a disagreement, which is often too short to judge alone."""
@@ -58,9 +63,13 @@ def difference_colours(theme: Theme) -> dict[str, str]:
 
 
 def _guest_lanes(
-    sides: tuple[Side, Side], session: Session, differences: tuple[Segment, ...], theme: Theme
+    sides: tuple[Side, Side],
+    session: Session,
+    differences: tuple[Segment, ...],
+    groups: Container[str],
+    theme: Theme,
 ) -> list[GuestLane]:
-    """Return a lane of disagreements, and one for each speaker of a side other than the session.
+    """Return a lane of disagreements, and the lanes of each side that is not the session.
 
     A role keeps its own colour. Any other speaker has that of their match in the session.
     """
@@ -80,8 +89,23 @@ def _guest_lanes(
         }
         slots = speaker_slots(wished, wished)
         lanes += [
-            GuestLane(replace(tier, name=f"{role}: {tier.name}"), theme.speaker(slots[tier.name]))
-            for _, tier in matches
+            GuestLane(
+                replace(tier, name=f"{role}: {tier.name}"),
+                theme.speaker(slots[tier.name]),
+                under=None if ours is None else lanes_of(own, Kind.SPEAKER)[ours],
+            )
+            for ours, tier in matches
+        ]
+        own_codes = {own.tiers[lane].name: lane for lane in lanes_of(own, Kind.CODES)}
+        lanes += [
+            GuestLane(
+                replace(tier, name=f"{role}: {tier.name}"),
+                theme.accent,
+                code_colours(session.codebook, theme),
+                under=own_codes.get(tier.name),
+            )
+            for tier in guest.of_kind(Kind.CODES)
+            if tier.name in groups
         ]
     return lanes
 
@@ -93,6 +117,8 @@ class ComparisonResult:
     stops: list[Segment]
     """The disagreements that are long enough to show and step to."""
     lanes: list[GuestLane]
+    about_codes: dict[Span, list[CodeQuestion]]
+    """Those of the stops at which the codes differ."""
 
 
 class Comparer(QObject):
@@ -153,8 +179,8 @@ class Comparer(QObject):
         if not self.result:
             return
         stops, selection = self.result.stops, self._workspace.selection
-        earlier = bisect_left(stops, selection.span[0], key=lambda stop: stop.start_s)
-        later = bisect_right(stops, selection.span[0], key=lambda stop: stop.start_s)
+        earlier = bisect_left(stops, selection.span, key=lambda stop: (stop.start_s, stop.end_s))
+        later = bisect_right(stops, selection.span, key=lambda stop: (stop.start_s, stop.end_s))
         index = earlier - 1 if direction < 0 else earlier if selection.is_cursor else later
         if not 0 <= index < len(stops):
             where = "before" if direction < 0 else "after"
@@ -175,7 +201,11 @@ class Comparer(QObject):
             raise AnnotatorError("Select a disagreement first.")
         chosen = self.sides[side].annotation(workspace.session)
         name = ("Adopt the Reference", "Adopt the Other")[side]
-        workspace.edit(name, adopt(workspace.annotation, chosen, span))
+        annotation, coder = workspace.annotation, self._window.saver.coder
+        asked = self.result.about_codes.get(span, []) if self.result else []
+        for question in asked:
+            annotation = question.taken(annotation, [list(question.answers)[side]], coder)
+        workspace.edit(name, annotation if asked else adopt(annotation, chosen, span))
         if self.result and any((s.start_s, s.end_s) == span for s in self.result.stops):
             self.step(1)
 
@@ -203,8 +233,16 @@ def _compare(
     progress(0.5, "Finding the disagreements")
     differences = disagreements(Overlay.of(reference, other, comparison.scored))
     stops = [each for each in differences if each.duration_s >= shortest_stop_s - 1e-9]
-    lanes = _guest_lanes(sides, session, tuple(stops), colours)
-    return ComparisonResult((reference, other), comparison, stops, lanes)
+    stops *= comparison.has_speech
+    groups = comparison.coding.coincidences
+    lanes = _guest_lanes(sides, session, tuple(stops), groups, colours)
+    about_codes: dict[Span, list[CodeQuestion]] = {}
+    for each in questions(coded_sides(reference, other)[0], comparison.scored, scoring.tolerance_s):
+        if isinstance(each, CodeQuestion) and not each.agreed:
+            about_codes.setdefault(each.span, []).append(each)
+    stops += [Segment(*span, OTHER_CODES) for span in about_codes]
+    stops.sort(key=lambda stop: (stop.start_s, stop.end_s))
+    return ComparisonResult((reference, other), comparison, stops, lanes, about_codes)
 
 
 class VoiceComparer(QObject):

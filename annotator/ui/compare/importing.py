@@ -76,7 +76,7 @@ def import_files(window: Window, paths: list[Path]) -> None:
 
     def bring_in(annotation: Annotation, checked: bool, doubts: list[str]) -> None:
         session = import_into(window.workspace.session, annotation, checked=checked)
-        if annotation.speakers:
+        if annotation.speakers or annotation.of_kind(Kind.CODES):
             window.saver.set_aside(window.workspace.session)
         window.workspace.edit("Import an annotation", session)
         window.say(f"Imported {counted(len(annotation.tiers), 'tier')}.")

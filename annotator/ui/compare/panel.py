@@ -1,23 +1,23 @@
-"""The Compare panel: which two annotations, how they are scored, and the figures."""
+"""The Compare tab: a sentence and a picture, the two sides, and behind a button every figure."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from html import escape
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
+    QDialog,
     QDoubleSpinBox,
     QFormLayout,
-    QLabel,
     QScrollArea,
+    QTextBrowser,
     QWidget,
 )
 
 from annotator.agreement import report
-from annotator.agreement.coder_report import TextTable
 from annotator.agreement.comparison import (
     LONGEST_COLLAR_S,
     USUAL_COLLAR_S,
@@ -26,7 +26,6 @@ from annotator.agreement.comparison import (
     describe,
 )
 from annotator.model.annotation import Annotation
-from annotator.ui import theme
 from annotator.ui.compare import importing
 from annotator.ui.compare.comparer import (
     AUTOMATIC,
@@ -34,9 +33,10 @@ from annotator.ui.compare.comparer import (
     Comparer,
     Side,
     VoiceComparer,
-    difference_colours,
 )
-from annotator.ui.controls import button, column, counted, holding, label, row
+from annotator.ui.compare.picture import ComparisonPicture
+from annotator.ui.compare.tables import as_html
+from annotator.ui.controls import advanced, button, column, counted, holding, label, row
 from annotator.ui.shell.messages import ask_save_path
 from annotator.ui.shell.window import Window
 from annotator.workflow.compare import write_figures
@@ -47,26 +47,35 @@ class ComparePanel(QScrollArea):
         super().__init__(window, widgetResizable=True)
         self._window = window
         self.comparer = Comparer(window)
-        self.voices = VoiceComparer(window, self.comparer)
         self.choosers = SideChoosers(window, self.comparer)
-        self.annotated_only = QCheckBox("Score only the annotated part")
-        self.annotated_only.toggled.connect(self._rescore)
-        self.collar = self._seconds(USUAL_COLLAR_S, 0.01, LONGEST_COLLAR_S)
-        self.shortest = self._seconds(self.comparer.shortest_stop_s, 0.0, 60.0)
-        self.summary, self.warning = label(wrap=True), label("", "warning", wrap=True)
-        self._legend, self.figures = (QLabel(textFormat=Qt.TextFormat.RichText) for _ in range(2))
-        self.figures.setWordWrap(True)
-        self.figures.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.figures.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.measure = self._button("Compare the vocal measures too", self.voices.measure)
-
-        invitation = label("Hold this session against a coder's annotation.", "muted", wrap=True)
-        self._idle = holding(column(invitation, window.commands.button("compare.file")))
-        self._working = self._lay_out()
-        self.setWidget(holding(column(self._idle, self._working, None, margin=10)))
+        self.details = FiguresDialog(window, self.comparer)
+        self.sentence, self.warning = (
+            label("", "heading", wrap=True),
+            label("", "warning", wrap=True),
+        )
+        self.picture, self.summary = ComparisonPicture(window.workspace), label(role="muted")
+        self.only_annotated = button("Score only that part", self.details.annotated_only.toggle)
+        command = window.commands.button
+        stepping = row(
+            command("compare.previous", "Previous"),
+            command("compare.next", "Next"),
+            command("compare.adopt_reference", "Take the reference's"),
+            command("compare.adopt_other", "Take the other's"),
+            None,
+            spacing=4,
+        )
+        more = row(
+            self.summary,
+            None,
+            button("All the figures…", self.details.show, "link"),
+            command("compare.stop", "Stop", "link"),
+        )
+        warned = row(self.warning, self.only_annotated)
+        warned.setStretch(0, 1)
+        parts = self.sentence, warned, self.picture, more, stepping, self.choosers, None
+        self.setWidget(holding(column(*parts, margin=10, spacing=5)))
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.comparer.changed.connect(self._update)
-        self.voices.changed.connect(self._update)
-        window.workspace.closed.connect(lambda: self.annotated_only.setChecked(False))
         self._update()
 
     def compare_with_files(self, paths: list[Path] | None = None) -> None:
@@ -76,34 +85,51 @@ class ComparePanel(QScrollArea):
     def compare_with_automatic(self) -> None:
         self.comparer.start(SESSION, AUTOMATIC)
 
-    def _lay_out(self) -> QWidget:
-        form = QWidget()
-        options = QFormLayout(form)
-        options.setContentsMargins(0, 0, 0, 0)
-        options.addRow("Collar on each side", self.collar)
-        options.addRow("Shortest disagreement", self.shortest)
-        command = self._window.commands.button
-        return holding(
-            column(
-                self.choosers,
-                self.annotated_only,
-                self.warning,
-                self.summary,
-                self._legend,
-                row(
-                    command("compare.previous", "Previous"),
-                    command("compare.next", "Next"),
-                ),
-                row(
-                    command("compare.adopt_reference", "Adopt reference"),
-                    command("compare.adopt_other", "Adopt other"),
-                ),
-                self.figures,
-                self.measure,
-                form,
-                row(self._button("Save the figures…", self._save), command("compare.stop", "Stop")),
-            )
+    def _update(self) -> None:
+        result = self.comparer.result
+        warning = " ".join(result.comparison.remarks) if result else self.comparer.problem
+        self.sentence.setText(report.sentence(result.comparison) if result else "")
+        self.warning.setText(warning)
+        self.warning.setVisible(bool(warning))
+        self.only_annotated.setVisible(bool(result and result.comparison.partial))
+        self.summary.setText(counted(len(result.stops), "disagreement") if result else "")
+        self.picture.show_result(result)
+
+
+class FiguresDialog(QDialog):
+    """Every figure, and the settings by which they are scored. It follows the edits."""
+
+    def __init__(self, window: Window, comparer: Comparer) -> None:
+        super().__init__(window)
+        self.setWindowTitle("The comparison's figures")
+        self.resize(560, 660)
+        self._window, self._comparer = window, comparer
+        self.voices = VoiceComparer(window, comparer)
+        self.figures = QTextBrowser()
+        self.annotated_only = QCheckBox("Score only the annotated part")
+        self.annotated_only.toggled.connect(self._rescore)
+        self.collar = self._seconds(USUAL_COLLAR_S, 0.01, LONGEST_COLLAR_S)
+        self.shortest = self._seconds(comparer.shortest_stop_s, 0.0, 60.0)
+        self.measure = self._button("Compare the vocal measures too", self.voices.measure)
+        settings = QWidget()
+        form = QFormLayout(settings)
+        form.addRow("Collar on each side", self.collar)
+        form.addRow("Shortest disagreement to show", self.shortest)
+        foot = row(
+            self.measure,
+            self._button("Save the figures…", self._save),
+            None,
+            button("Close", self.hide),
         )
+        self.setLayout(
+            column(self.figures, self.annotated_only, advanced(settings), foot, margin=14)
+        )
+        comparer.changed.connect(self._update)
+        self.voices.changed.connect(self._update)
+        window.workspace.closed.connect(lambda: self.annotated_only.setChecked(False))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._update()
 
     def _button(self, text: str, run: Callable[[], object]) -> QWidget:
         return button(text, lambda: self._window.commands.attempt(run))
@@ -115,14 +141,14 @@ class ComparePanel(QScrollArea):
         return box
 
     def _rescore(self) -> None:
-        self.comparer.scoring = Scoring(
+        self._comparer.scoring = Scoring(
             collar_s=self.collar.value(), annotated_only=self.annotated_only.isChecked()
         )
-        self.comparer.shortest_stop_s = self.shortest.value()
-        self.comparer.refresh()
+        self._comparer.shortest_stop_s = self.shortest.value()
+        self._comparer.refresh()
 
     def _comparison(self) -> Comparison | None:
-        result = self.comparer.result
+        result = self._comparer.result
         return self.voices.measured or (result.comparison if result else None)
 
     def _save(self) -> None:
@@ -131,24 +157,17 @@ class ComparePanel(QScrollArea):
             save_figures(self._window, {self._window.workspace.session.stem: comparison}, proposed)
 
     def _update(self) -> None:
-        result, comparison = self.comparer.result, self._comparison()
-        self._idle.setVisible(not self.comparer.active)
-        self._working.setVisible(self.comparer.active)
-        warning, summary, tables = self.comparer.problem, "", []
-        if result and comparison:
-            warning = " ".join(comparison.remarks)
-            stops = counted(len(result.stops), "disagreement")
-            summary = (
-                f"{stops} of {self.shortest.value():g} s or more, in {describe(comparison.scored)}"
+        if not self._comparer.active:
+            self.hide()
+        elif self.isVisible():
+            comparison, place = self._comparison(), self.figures.verticalScrollBar().value()
+            scored = f"<p>Scored: {describe(comparison.scored)}</p>" if comparison else ""
+            tables = report.pair_tables(comparison) if comparison else []
+            self.figures.setHtml(scored + "".join(map(as_html, tables)))
+            self.figures.verticalScrollBar().setValue(place)
+            self.measure.setVisible(
+                bool(comparison and comparison.has_speech and not comparison.voices)
             )
-            tables = report.pair_tables(comparison)
-        self.warning.setText(warning)
-        self.warning.setVisible(bool(warning))
-        self.summary.setText(summary)
-        self.figures.setText("".join(map(_as_html, tables)))
-        self.measure.setVisible(bool(tables) and self.voices.measured is None)
-        colours = difference_colours(theme.current()).items()
-        self._legend.setText("&nbsp; ".join(f'<font color="{c}">■</font> {t}' for t, c in colours))
 
 
 class SideChoosers(QWidget):
@@ -159,12 +178,14 @@ class SideChoosers(QWidget):
         self._window, self._comparer = window, comparer
         self._known = [SESSION, AUTOMATIC]
         self.boxes = (QComboBox(), QComboBox())
-        form = QFormLayout(self)
-        form.setContentsMargins(0, 0, 0, 0)
+        layout = row()
+        self.setLayout(layout)
         for index, (title, box) in enumerate(zip(("Reference", "Other"), self.boxes, strict=True)):
             box.setSizeAdjustPolicy(box.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            box.setAccessibleName(title)
             box.activated.connect(partial(self._choose, index))
-            form.addRow(title, box)
+            layout.addWidget(label(title))
+            layout.addWidget(box, 1)
         comparer.started.connect(self._update)
         window.workspace.closing.connect(self._forget)
 
@@ -200,22 +221,6 @@ class SideChoosers(QWidget):
             box.clear()
             box.addItems([*(each.title for each in self._known), "A file…"])
             box.setCurrentIndex(self._known.index(side))
-
-
-def _as_html(table: TextTable) -> str:
-    colours = theme.current()
-
-    def cells(row: list[str], style: str = "") -> str:
-        return "".join(
-            f'<td align="{"right" if place else "left"}" style="{style}">'
-            f"\N{LEFT-TO-RIGHT MARK}{escape(cell)}</td>"
-            for place, cell in enumerate(row)
-        )
-
-    heading = cells(table[0], f"color: {colours.muted}; border-bottom: 1px solid {colours.line}")
-    body = "".join(f"<tr>{cells(row)}</tr>" for row in table[1:])
-    style = "border-collapse: collapse; margin-bottom: 12px"
-    return f'<table width="100%" cellpadding="2" style="{style}"><tr>{heading}</tr>{body}</table>'
 
 
 def save_figures(window: Window, comparisons: Mapping[str, Comparison], suggested: Path) -> None:

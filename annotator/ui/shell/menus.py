@@ -81,9 +81,12 @@ MENU_BAR = (
     ),
     Menu(
         "&Codes",
-        *("codes.note", "codes.exclude", None),
-        *("codes.load", "codes.save", "codes.show", None),
-        "codes.apply.*",
+        *("codes.show", "codes.rate", "codes.previous_turn", "codes.next_turn", None),
+        *(Menu("Code As", "codes.apply.*"), Menu("Intensity", "codes.intensity.*")),
+        *(Menu("Rate or Choose", "codes.number.*"), None),
+        *("codes.codebook", "codes.load", "codes.example", None),
+        *("codes.coder", "codes.finished", "codes.add_coder", "codes.agreement", None),
+        *("codes.note", "codes.exclude"),
     ),
     Menu(
         "&Play",

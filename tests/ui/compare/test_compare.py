@@ -2,12 +2,13 @@ from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
 from annotator.formats.annotations import write_annotation
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
-from annotator.model.edits import lanes, segments
+from annotator.model.codebook import Code
+from annotator.model.edits import codes, lanes, segments
 from annotator.model.session import Diarization
 from annotator.ui.compare.folders import FolderDialog
 from annotator.ui.compare.importing import MappingDialog
@@ -55,13 +56,37 @@ def click(qtbot, parent, text):
     qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
 
 
-def test_lanes_and_figures_sit_beside_the_session(opened, panel):
+def test_lanes_and_figures_sit_beside_the_session(opened, panel, qtbot):
     differences, *guests = (guest.tier for guest in opened.workspace.guests)
     assert [each.text for each in differences.segments] == ["missed", "wrong speaker", "added"]
     assert [each.name for each in guests] == ["Ref.: T", "Ref.: <b>C"]
     assert panel.isVisible()
-    assert "42.3%" in panel.figures.text()
-    assert "&lt;b&gt;C = Speaker 2" in panel.figures.text()
+    assert [guest.under for guest in opened.workspace.guests] == [None, 0, 1]
+    assert panel.sentence.text().startswith("73% of the reference's speech has the same speaker")
+    assert not panel.details.isVisible()
+    click(qtbot, panel, "All the figures…")
+    assert "42.3%" in panel.details.figures.toPlainText()
+    assert "<b>C = Speaker 2" in panel.details.figures.toPlainText()
+    picture = panel.picture
+    qtbot.mouseClick(picture, Qt.MouseButton.LeftButton, pos=QPoint(round(picture.axis.x(14)), 9))
+    assert opened.workspace.selection.span == (13, 16)
+
+
+def test_codes_that_differ_are_disagreements_and_can_be_taken(opened, choose, qtbot, tmp_path):
+    def coded(name):
+        return codes.add(workspace.annotation, Code(name, "Alliance"), [(2, 12)])[0]
+
+    workspace = opened.workspace
+    write_annotation(coded("repair"), tmp_path / "theirs.TextGrid")
+    workspace.edit("Code", coded("rupture"))
+    trigger = opened.commands["compare.file"].trigger
+    click(qtbot, choose(trigger, tmp_path / "theirs.TextGrid"), "Compare")
+    panel = opened.findChild(ComparePanel)
+    qtbot.waitUntil(lambda: panel.summary.text() == "1 disagreement")
+    assert panel.sentence.text().endswith("kappa is 0.33 for Alliance.")
+    click(qtbot, panel, "Next")
+    click(qtbot, panel, "Take the reference's")
+    assert [each.text for each in workspace.annotation.tiers[2].segments] == ["repair"]
 
 
 def test_a_compared_role_keeps_its_colour_and_other_names_follow_the_match(
@@ -90,11 +115,11 @@ def test_keys_step_play_and_adopt_either_side(opened, panel, qtbot):
     first, second = workspace.annotation.speakers
     assert first.spans.tolist() == [[1, 3], [7, 9]]
     assert second.spans[2].tolist() == [13, 16] and second.segments[2].checked
-    qtbot.waitUntil(lambda: "19.2%" in panel.figures.text())
+    qtbot.waitUntil(lambda: panel.sentence.text().startswith("96%"))
     qtbot.keyClick(opened, Qt.Key.Key_D, CTRL | SHIFT)
     assert workspace.selection.span == (3, 3.5)
     workspace.undo()
-    qtbot.waitUntil(lambda: "42.3%" in panel.figures.text())
+    qtbot.waitUntil(lambda: panel.sentence.text().startswith("73%"))
 
 
 def test_two_files_compare_with_each_other(opened, panel, choose, qtbot, tmp_path):
@@ -121,10 +146,11 @@ def test_corrections_compare_with_the_automatic_result(opened, qtbot):
 
 
 def test_vocal_measures_and_saving(opened, panel, qtbot, tmp_path, monkeypatch):
-    panel.measure.click()
-    qtbot.waitUntil(lambda: "Median pitch" in panel.figures.text(), timeout=30000)
+    panel.details.show()
+    panel.details.measure.click()
+    qtbot.waitUntil(lambda: "Median pitch" in panel.details.figures.toPlainText(), timeout=30000)
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out"), ""))
-    click(qtbot, panel, "Save the figures…")
+    click(qtbot, panel.details, "Save the figures…")
     assert "f0_median_hz_change" in (tmp_path / "out.csv").read_text(encoding="utf-8")
 
 
