@@ -9,6 +9,7 @@ from annotator.formats.annotations import file_matches, read_tiers
 from annotator.formats.reading import read_bytes
 from annotator.formats.session_file import content_digest, digest
 from annotator.formats.tier_mapping.layout import Layout
+from annotator.formats.word_tiers import as_edited
 from annotator.measures.scope import require_within
 from annotator.model.annotation import SPEECH, Annotation, Kind, NamedBy, Origin, Segment, Tier
 from annotator.model.edits import lanes, splicing
@@ -35,7 +36,8 @@ def edited_copy(grid: Path, exported: Copy) -> Copy:
     session, change = exported.session, digest(read_bytes(grid))
     try:
         known = Layout(tiers={tier.name: "speaker" for tier in session.annotation.speakers})
-        edited = read_tiers([grid], known, strict=False).annotation(need_speakers=True)
+        tiers = read_tiers([grid], known, strict=False, exported=redact(session.annotation))
+        edited = tiers.annotation(need_speakers=True)
         session = with_edits(session, edited)
     except AnnotatorError as error:
         raise AnnotatorError(
@@ -90,10 +92,10 @@ def _edited_tier(old: Tier, new: Tier, excluded: Spans) -> Tier:
     unseen: list[Segment] = []
     for segment, shown in zip(old.segments, visible_pieces(old, excluded), strict=True):
         now = [left.get(_times(piece)) for piece in shown]
-        if [piece and piece.text for piece in now] == [piece.text for piece in shown]:
+        if old.kind in SPEECH and now[0] and shown[0] is segment:
+            kept.append(as_edited(segment, now[0]))
+        elif [piece and piece.text for piece in now] == [piece.text for piece in shown]:
             kept.append(segment)
-        elif old.kind in SPEECH and now[0] and shown[0] is segment:
-            kept.append(replace(segment, text=now[0].text, words=(), text_span=None))
         else:
             unseen += [segment] * (has_text(segment) and shown != [segment])
             continue

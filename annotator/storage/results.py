@@ -26,6 +26,7 @@ from annotator.storage.identity import session_file_for
 from annotator.storage.locate import as_copy
 from annotator.storage.paths import EXPORTS, named_after, remember, unused_name
 from annotator.storage.praat_edits import is_untouched
+from annotator.storage.transcripts import transcripts
 from annotator.storage.work import Work
 
 
@@ -36,7 +37,7 @@ class ChangedMeanwhile(AnnotatorError):
 def write_results(
     stored: StoredSession, shown: Redacted, out: Path, work: Work
 ) -> tuple[Work, list[str]]:
-    """Write STEM.session.json, and `shown` as STEM.TextGrid and STEM.rttm, as one set.
+    """Write STEM.session.json, and `shown` as STEM.TextGrid, .rttm and any transcript, as one set.
 
     Returns the work with the digests of these files, and notes on any that were set aside or
     removed. Only a corrected session may displace an export that someone changed.
@@ -62,9 +63,12 @@ def write_results(
     if earlier and _would_be_lost(earlier, stored):
         displaced.insert(0, file)
     new = {export: _export(shown, export, session) for export in exports}
-    old = {export: content_digest(export) for export in exports}
-    changed = [export for export in exports if digest(new[export]) != old[export]]
-    digests = *map(digest, new.values()), *old.values()
+    ours = earlier.exports.digests if earlier and earlier.exports else ()
+    readable = transcripts(shown, file, session.stem, ours)
+    new, displaced = new | readable.contents, displaced + readable.edited
+    old = {export: content_digest(export) for export in new}
+    changed = [export for export in new if digest(new[export]) != old[export]]
+    digests = *map(digest, new.values()), *(old[export] for export in exports)
     edited = (c.home for c in work.copies if not c.traced and c.ancestry == stored.ancestry)
     source = next((relative_path(home, file.parent) for home in edited if home != file), "")
     record = Exports.after(earlier.exports if earlier else None, digests, stored.ancestry, source)
