@@ -81,7 +81,9 @@ def compare(reference: Annotation, other: Annotation, scoring: Scoring | None = 
     agreement = score(reference, other, scored, scoring.collar_s or USUAL_COLLAR_S)
     if not (agreement.errors.speech_s or coding):
         where = " in the time that is scored" * any(t.segments for t in reference.speakers)
-        raise AnnotatorError(f"The reference has no speaker's speech{where} to compare with.")
+        raise AnnotatorError(
+            " ".join([f"The reference has no speaker's speech{where} to compare with.", *coding_notes])
+        )
 
     sides = {"reference": (reference, other), "other annotation": (other, reference)}
     partial = [

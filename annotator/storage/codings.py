@@ -21,7 +21,7 @@ from pathlib import Path
 from annotator.errors import AnnotatorError
 from annotator.file_names import name_key
 from annotator.formats.session_file import DamagedSession, read_recording_files
-from annotator.model.annotation import Annotation
+from annotator.model.annotation import SPEECH, Annotation
 from annotator.model.codebook import Codebook
 from annotator.model.coding import CONSENSUS, coders, coding_of, with_coding, without_coding
 from annotator.model.edits.codes import renamed
@@ -47,6 +47,8 @@ def with_codings(shown: Redacted, work: Work) -> Redacted:
     A coder's file replaces what the session file holds under their name, but not codes that the
     caller brought from elsewhere. A consensus counts once it is finished.
     """
+    if not any(tier.kind in SPEECH for tier in shown.tiers):
+        return shown  # It is one coder's own file.
     stored = {name for copy in work.latest for name in coders(copy.session.annotation)}
     brought = set(coders(shown)) - stored
     annotation: Annotation = shown

@@ -80,6 +80,7 @@ def test_alpha_for_codes_equals_krippendorffs_when_a_coder_skips_a_session():
     assert figures(pool(sessions))["codes"]["T"]["alpha"] == pytest.approx(expected, abs=2e-4)
 
 
+@pytest.mark.filterwarnings("ignore:The inplace keyword")
 @pytest.mark.parametrize("names", ["AB", "ABCD"])
 def test_rating_figures_equal_pingouins_and_krippendorffs(names):
     import pingouin

@@ -48,7 +48,8 @@ def test_an_edge_moves_over_a_neighbour_and_back():
     start, (pick,) = codes.add(start, Code("b"), [(10, 20)])
     over, (pick,) = codes.move_edge(start, pick, 0, 5)
     assert (time_of(over, "a"), time_of(over, "b"), len(over.tiers)) == ([[0, 10]], [[5, 20]], 2)
-    assert codes.move_edge(over, pick, 0, 10)[0] == start
+    (lane,) = codes.move_edge(over, pick, 0, 10)[0].tiers
+    assert lane.spans.tolist() == [[0, 10], [10, 20]]
 
 
 def test_joining_the_same_code_keeps_its_comment_and_intensity():

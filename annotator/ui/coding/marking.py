@@ -160,7 +160,7 @@ def _turns(annotation: Annotation, near_s: float) -> list[Selection]:
             lane, replace(tier, segments=tier.segments[near.start : near.stop])
         )
     everything = spans.as_spans((-np.inf, np.inf))
-    floor = find_floor(nearby, everything, backchannel_s=MeasureSettings().backchannel_s)
+    floor = find_floor(nearby, everything, MeasureSettings())
     holders = floor.speaker[floor.first].tolist()
     return [
         Selection((start_s, end_s), speakers[who])
