@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -27,7 +27,7 @@ FULL = Annotation(
 
 def test_nothing_written_about_an_excluded_range_is_left():
     shown = redact(FULL)
-    assert "secret" not in repr(shown)
+    assert "secret" not in repr(astuple(shown))
     assert [s.text for t in shown.tiers for s in t.segments].count("public") == 5
     assert shown.tiers[2].spans.tolist() == [[10, 14], [20, 22]]
     assert shown.ratings == (Rating("mood", 0, 30, 3),)
@@ -37,7 +37,7 @@ def test_nothing_written_about_an_excluded_range_is_left():
 
 
 def test_ranges_from_the_settings_count_too():
-    assert "secret" not in repr(redact(replace(FULL, tiers=FULL.tiers[:-1]), [(14, 20)]))
+    assert "secret" not in repr(astuple(redact(replace(FULL, tiers=FULL.tiers[:-1]), [(14, 20)])))
 
 
 def test_text_goes_when_the_part_that_was_split_off_is_excluded():

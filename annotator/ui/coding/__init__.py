@@ -15,7 +15,6 @@ from annotator.ui.shell.window import Window
 
 def install(window: Window) -> None:
     workspace = window.workspace
-    workspace.numbers_taken = False
     coder, keeper = Coder(window), CodebookKeeper(window)
     walk, rater = ConsensusWalk(window, coder), Rater(window, coder)
     marker = marking.Marker(window, coder)

@@ -48,6 +48,7 @@ class Rater(QObject):
         window.player.position_changed.connect(self._stop_at_end)
         window.player.playing_changed.connect(self._note_start)
         self._workspace.playhead_moved.connect(self._follow)
+        coder.changed.connect(lambda: self.set_active(self.active))
         self._workspace.opened.connect(lambda: self._move_to(0.0))
 
     @property
@@ -77,6 +78,7 @@ class Rater(QObject):
         self.active = active
         if active:
             self._follow(self._workspace.playhead_s)
+            self._choose_next()
 
     def play(self, step: int = 0) -> None:
         """Play this window from its start, or the next or previous one."""

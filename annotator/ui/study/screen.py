@@ -36,7 +36,7 @@ from annotator.study.scan import (
     scan_study,
 )
 from annotator.study.status import Status
-from annotator.ui import preferences
+from annotator.ui import coding, preferences
 from annotator.ui.controls import button, column, counted, isolated, label, row, shortened
 from annotator.ui.plots.settings_dialog import SettingsDialog
 from annotator.ui.preferences import measure_settings
@@ -110,13 +110,24 @@ class StudyScreen(QWidget):
         self.advanced.addAction("Results Folder…", self._choose_out)
         self.advanced.addAction("Choose a Manifest…", self._choose_manifest)
         self._no_manifest = self.advanced.addAction("Use No Manifest", lambda: self._change(None))
-        self._idle_only = (self._button("Clients and Sessions…", self._organise, "link"), settings)
+        self._idle_only = (
+            self._button("Clients and Sessions…", self._organise, "link"),
+            self._button("Codebook…", lambda: self._on_folder(coding.edit_codebook), "link"),
+            self._button(
+                "Agreement…", lambda: self._on_folder(coding.show_study_agreement), "link"
+            ),
+            settings,
+        )
         close = self._button("Close", self._close, "link")
         made = row(self.title, self._back, *self._idle_only, close)
         made.insertWidget(1, self.counts, 1)
         made.insertSpacing(1, 8)
         made.setContentsMargins(18, 10, 12, 10)
         return made
+
+    def _on_folder(self, show: Callable[[Window, Path], None]) -> None:
+        if self.study:
+            show(self._window, self.study.folder)
 
     def _step_row(self) -> QFrame:
         self.advice = label(wrap=True)
