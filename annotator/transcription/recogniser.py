@@ -40,15 +40,18 @@ SILENT_FRAMES = 50
 LEAST_ENDING = 150
 """The least of the encoded ending that is appended to that."""
 
+SLOWEST_WORD_S, SLOWEST_BYTE_S = 0.3, 0.07
+"""A word that seems longer than these allow has taken in the pause or noise before it."""
+
 MOST_WORKERS = 4
 MOST_DECODING = 8
 """The windows that are being decoded at one time. Each holds about 70 MB with `small`."""
 REUSED_MB = 256
 """CTranslate2 keeps this much freed memory, which saves a quarter of the encoder's time."""
 
-NO_SPEECH = 0.6
+NO_SPEECH = 0.4
 LEAST_LOG_PROBABILITY = -1.0
-"""A window holds no speech, as in Whisper itself, if it is over the first and under the second."""
+"""A window holds no speech if it is over the first and under the second."""
 
 
 class Recogniser:
@@ -161,8 +164,9 @@ class Recogniser:
             spoken = [at for at in word if not is_mark(pieces[at])]
             if spoken and text:
                 confidence = round(min(probabilities[at] for at in spoken), 2)
-                times_s = starts_s[spoken[0]], starts_s[spoken[-1] + 1]
-                words.append(Word(*times_s, text, confidence, Origin.PROGRAM))
+                start_s, end_s = starts_s[spoken[0]], starts_s[spoken[-1] + 1]
+                start_s = max(start_s, end_s - SLOWEST_WORD_S - SLOWEST_BYTE_S * len(text.encode()))
+                words.append(Word(start_s, end_s, text, confidence, Origin.PROGRAM))
         return words
 
 

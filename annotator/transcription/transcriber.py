@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, geometric_mean
 from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
@@ -171,7 +171,10 @@ def _listen(
 
 def _is_credible(words: Sequence[Word], piece: Piece) -> bool:
     room = 2 + MOST_WORDS_A_SECOND * (piece.speech[1] - piece.speech[0])
-    return len(words) <= room and fmean(w.confidence or 0 for w in words) >= LEAST_CONFIDENCE
+    confidences = [word.confidence or 0 for word in words]
+    # “Thank you” over music has one unlikely word, and then a sure one.
+    sure = geometric_mean(c + 0.01 for c in confidences) if len(words) <= 3 else fmean(confidences)
+    return len(words) <= room and sure >= LEAST_CONFIDENCE
 
 
 def with_heard(annotation: Annotation, heard: Iterable[Heard]) -> Annotation:

@@ -7,14 +7,16 @@ from annotator.model import spans
 from annotator.model.annotation import SPEECH, Annotation, Kind
 from annotator.model.settings import MAX_SPEAKERS
 from annotator.separation.separator import Separator
+from annotator.spatial.covariance import TINY
 from annotator.spatial.stft import Floats
 from annotator.transcription.dereverberation import LEAST_LEARNING_S, Dereverberated
 from annotator.transcription.windows import RATE_HZ, Piece, Window, joined
 
 LEVEL = 0.06
 """The RMS that each window is brought to."""
-SILENT = 1e-5
-"""A window with a lower RMS than this holds nothing but rounding."""
+FRAME = 640
+LEAST_SWING_DB = 3.0
+"""Speech rises and falls from frame to frame. A piece that does less is silence, hiss or hum."""
 
 
 class Voices:
@@ -38,9 +40,12 @@ class Voices:
         source = self._recording
         if wet.shape[1] > LEAST_LEARNING_S * RATE_HZ:
             source = Dereverberated.learned(source, wet, own)
-        samples = joined(window, [self._voice(piece, source, own) for piece in window])
-        level = float(samples.std())
-        return samples * np.float32(LEVEL / level if level > SILENT else 0)
+        voices = (
+            (self._voice(piece, source, own), _is_steady(sound[own]))
+            for piece, sound in zip(window, sounds, strict=True)
+        )
+        samples = joined(window, [voice * (not steady) for voice, steady in voices])
+        return samples * np.float32(LEVEL / (samples.std() + TINY))
 
     def _voice(self, piece: Piece, source: Recording, own: int) -> Floats:
         """Return the speaker's microphone or, where someone else talks too, their voice in it."""
@@ -53,3 +58,9 @@ class Voices:
         if self._separator and piece.lane in self._rows and shared_s:
             return self._separator.request(*piece.sound).read(source)[self._rows[piece.lane]]
         return source.select([source.channels[own]]).read(*piece.sound, rate_hz=RATE_HZ)[0]
+
+
+def _is_steady(samples: Floats) -> bool:
+    slopes = np.diff(samples)  # without the rumble, whose level wanders
+    powers = np.square(slopes[: len(slopes) // FRAME * FRAME]).reshape(-1, FRAME).mean(axis=1)
+    return not len(powers) or powers.max() <= powers.min() * 10 ** (LEAST_SWING_DB / 10)

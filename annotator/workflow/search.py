@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 
 import msgspec
@@ -89,12 +89,18 @@ def study_folder(recording: Path) -> Path:
     return next((folder for folder in above if (folder / RESULTS).is_dir()), above[0])
 
 
-def search_study(folder: Path, phrase: str, *, progress: Progress = silent) -> Iterator[Hit]:
-    """Yield the hits in the latest work on each recording whose session lies under the folder."""
+def search_study(
+    folder: Path, phrase: str, *, out: Path | None = None, progress: Progress = silent
+) -> Iterator[Hit]:
+    """Yield the hits in the latest work on each recording whose session lies under the folder.
+
+    `out` is the folder of its results, where that lies elsewhere.
+    """
     if not folder.is_dir():
         raise AnnotatorError(f"{folder} is not a folder.")
+    is_apart = out is not None and not out.resolve().is_relative_to(folder.resolve())
     copies: dict[object, list[Path]] = defaultdict(list)
-    for parent, _, names in os.walk(folder):
+    for parent, _, names in chain(os.walk(folder), os.walk(out) if is_apart and out else ()):
         progress(0, "Searching")
         for path in (Path(parent, name) for name in names if is_session_name(name)):
             if not is_side_file(path) and (files := read_recording_files(path)):

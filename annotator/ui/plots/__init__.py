@@ -16,9 +16,7 @@ REACH = (
 def install(window: Window) -> None:
     updater = TableUpdater(window)
     exporter = TableExporter(window, updater)
-    panel = window.add_panel(
-        "Plots", lambda: PlotsPanel(window, updater), Place.MAIN, offered=False
-    )
+    panel = window.add_panel("Plots", lambda: PlotsPanel(window, updater), Place.MAIN, offered=True)
 
     def edit_settings() -> None:
         SettingsDialog(window, updater.settings, updater.apply, REACH).open()

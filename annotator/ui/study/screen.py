@@ -47,6 +47,7 @@ from annotator.ui.study.results import Results
 from annotator.ui.study.sessions import SessionTree, is_reviewed
 from annotator.ui.study.visiting import Visitor
 from annotator.ui.tasks import BackgroundTask
+from annotator.ui.transcript.searching import StudySearch
 
 RUN, UPDATE = "Find Speakers and Measure", "Update the Results"
 REACH = "These hold for the whole study, and are kept with its results."
@@ -80,6 +81,8 @@ class StudyScreen(QWidget):
         self.visitor = Visitor(window, self.sessions)
         self.tabs = QTabWidget(tabBarAutoHide=True)
         self.tabs.addTab(self.results, "Over time")
+        self.search = StudySearch(window)
+        self.tabs.addTab(self.search, "Search the words")
         body = QSplitter(childrenCollapsible=False, handleWidth=1)
         for at, (part, width) in enumerate(((self.sessions, 760), (self.tabs, 600))):
             body.addWidget(part)
@@ -242,6 +245,7 @@ class StudyScreen(QWidget):
         self.study, self._settings, self._filed = study, settings, propose(study)
         self._unpaired = unpaired(self._filed)
         self._window.saver.study = study.folder
+        self.search.set_folders(study.folder, study.out)
         self.speakers.setText(self._names_in_use)
         self.title.setText(shortened(study.folder.name, 40))
         self.results.load(study.out, confirmed=any(each.listing.dyad for each in study.entries))

@@ -115,7 +115,9 @@ class TranscriptPane(QWidget):
             widget.setVisible(bool(self.box.text().strip()))
 
     def _choose_scope(self, index: int) -> None:
-        folder = study_folder(self._workspace.recording.paths[0]) if index else None
+        first, study = self._workspace.recording.paths[0], self._window.saver.study
+        own = study if study and first.is_relative_to(study) else study_folder(first)
+        folder = own if index else None
         if index == 2:
             chosen = QFileDialog.getExistingDirectory(
                 self, "Choose the study's folder", str(folder)

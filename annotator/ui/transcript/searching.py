@@ -63,6 +63,7 @@ class HitList(QWidget):
         super().__init__()
         self._window, self._workspace, self._box = window, window.workspace, box
         self.folder: Path | None = None
+        self.out: Path | None = None
         self.hits: list[Hit] = []
         self._task: BackgroundTask | None = None
         self._asked = object()
@@ -95,13 +96,13 @@ class HitList(QWidget):
         self.summary.setText("Searching…" if phrase else "")
         if not phrase or not (folder or self._workspace.is_open):
             return
-        annotation = Annotation(0) if folder else self._workspace.annotation
+        annotation, out = Annotation(0) if folder else self._workspace.annotation, self.out
         if folder and self._workspace.is_open:
             self._window.saver.save_now()
 
         def work(progress: Progress) -> None:
             if folder:
-                hits: Iterator[Hit] = search_study(folder, phrase, progress=progress)
+                hits: Iterator[Hit] = search_study(folder, phrase, out=out, progress=progress)
                 for hit in islice(hits, MOST_HITS):
                     self._found.emit(asked, [hit])
             else:
@@ -198,14 +199,14 @@ class _InContext(QStyledItemDelegate):
 class StudySearch(QWidget):
     """A search of every transcript under a folder."""
 
-    def __init__(self, window: Window, folder: Path | None = None) -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__()
         self.box = SearchBox(window, "Search what was said in this study")
         self.box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.hits = HitList(window, self.box)
-        self.hits.folder = folder
-        self.setLayout(column(self.box, self.hits))
+        self.setLayout(column(self.box, self.hits, margin=10))
 
-    def set_folder(self, folder: Path) -> None:
-        self.hits.folder = folder
-        self.hits.search()
+    def set_folders(self, folder: Path, out: Path) -> None:
+        if (folder, out) != (self.hits.folder, self.hits.out):
+            self.hits.folder, self.hits.out = folder, out
+            self.box.clear()
