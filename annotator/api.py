@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -79,6 +79,7 @@ __all__ = [
     "read_session",
     "read_study",
     "run_study",
+    "search",
     "separate",
     "share",
     "to_textgrid",
@@ -168,6 +169,16 @@ def words(annotation: Annotated) -> pd.DataFrame:
     import pandas as pd
 
     return pd.DataFrame([*word_rows(_shown(annotation))], columns=[*WORD_COLUMNS])
+
+
+def search(folder: Path | str, phrase: str) -> pd.DataFrame:
+    """Return a row for each time that someone says a phrase in the sessions under a folder."""
+    import pandas as pd
+
+    from annotator.workflow.search import Hit, search_study
+
+    hits = map(vars, search_study(Path(folder), phrase))
+    return pd.DataFrame([*hits], columns=[field.name for field in fields(Hit)])
 
 
 def get_model(name: str, folder: Path | str | None = None, *, progress: Progress = silent) -> Path:

@@ -49,6 +49,12 @@ def add_measuring(parser: argparse.ArgumentParser) -> None:
         help="one range in Hz for everyone (default: fitted to each speaker)",
     )
     parser.add_argument(
+        "--formant-ceiling",
+        type=float,
+        metavar="HZ",
+        help="for everyone (default: 5000 for a low voice and 5500 for a high one)",
+    )
+    parser.add_argument(
         "--skip-overlaps",
         action="store_true",
         help="leave overlaps out, rather than measure them in each person's separated voice",
@@ -73,6 +79,7 @@ def measure_settings(args: argparse.Namespace) -> MeasureSettings:
         end_s=end_s,
         excluded=tuple(map(read_range, args.exclude)),
         pitch_range_hz=tuple(args.pitch_range) if args.pitch_range else None,
+        formant_ceiling_hz=args.formant_ceiling,
         separate_overlaps=not args.skip_overlaps,
         frames=args.frames,
         dictionary=args.dictionary,

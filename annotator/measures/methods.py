@@ -84,6 +84,7 @@ def provenance(
             if settings.pitch_range_hz
             else FITTED
         ),
+        "formant_ceiling_hz": settings.formant_ceiling_hz,
         "overlaps": SEPARATED if separated else "left out",
         "analysis_rate_hz": RATE_HZ,
         "frame_step_s": STEP_S,
@@ -181,7 +182,8 @@ def _on_the_measures(tables: Tables) -> str:
     pitch_range = used["pitch_range"]
     if pitch_range == FITTED:
         pitch_range += (
-            ", from 0.75 times the first quartile to 1.5 times the third quartile of a first pass"
+            ", from at most 0.75 times the first quartile to 1.5 times the third quartile of a "
+            "first pass, and up to three times as high wherever the voice was clearly raised"
         )
     else:
         pitch_range = f"of {pitch_range}"
@@ -192,6 +194,9 @@ def _on_the_measures(tables: Tables) -> str:
             "were measured in each speaker's spatially separated voice, and voice quality was not "
             "measured"
         )
+    formants = "5000 Hz for low voices and 5500 Hz for high ones"
+    if used["formant_ceiling_hz"]:
+        formants = f"{used['formant_ceiling_hz']:g} Hz"
     across = "study" in tables["speakers"]["arousal_baseline"]
     baseline = "in the same session"
     if across:
@@ -206,9 +211,10 @@ def _on_the_measures(tables: Tables) -> str:
         f"{AMPLE_S:g} s measured were treated as missing. "
         f"Fundamental frequency (f0) was tracked by autocorrelation every "
         f"{used['frame_step_s'] * 1000:g} ms, with a range {pitch_range}, after high-pass "
-        "filtering below the floor of that range. Intensity, "
-        "harmonics-to-noise ratio, local jitter, local shimmer and smoothed cepstral peak "
-        "prominence were also obtained from Praat, and syllable rate from intensity peaks "
+        "filtering below the floor of that range. Intensity, local jitter, local shimmer and "
+        f"formants (Burg's method, five below {formants}) were also obtained from Praat. "
+        "Harmonics-to-noise ratio and smoothed cepstral peak prominence followed Praat's "
+        "algorithms, and syllable rate came from intensity peaks "
         "(de Jong & Wempe, 2009). Vocal arousal combined median f0, median intensity and the "
         "ratio of spectral magnitude above and below 500 Hz, each ranked against the speaker's "
         f"own segments {baseline} (Bone, Lee, & Narayanan, 2014). "

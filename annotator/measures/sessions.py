@@ -22,7 +22,7 @@ LENGTHS = {
 KINDS = ("pause", "gap", "overlap")
 NOT_PER_ROLE = {
     *("recording", "speaker", "analysed_s", "arousal_baseline", "channel"),
-    *("pitch_floor_hz", "pitch_ceiling_hz"),
+    *("pitch_floor_hz", "pitch_usual_ceiling_hz", "pitch_ceiling_hz", "formant_ceiling_hz"),
 }
 """The columns of the speakers that the session's row leaves out."""
 

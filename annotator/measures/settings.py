@@ -16,6 +16,7 @@ THRESHOLDS = {
 }
 LONGEST_LAG_S = 30.0
 LAG_WINDOW_LIMITS_S = (10.0, 600.0)
+FORMANT_CEILING_LIMITS_HZ = (3000.0, 8000.0)
 PITCH_LIMITS_HZ = (40.0, 1200.0)
 
 
@@ -40,6 +41,8 @@ class MeasureSettings:
     lag_window_s: float = 60.0
     pitch_range_hz: tuple[float, float] | None = None
     """One floor and ceiling for everyone, or None to fit them to each speaker."""
+    formant_ceiling_hz: float | None = None
+    """The top of the range that holds five formants, or None to go by each speaker's pitch."""
     separate_overlaps: bool = True
     """Measure overlaps in each person's separated voice, rather than leave them out."""
     frames: bool = False
@@ -71,6 +74,9 @@ class MeasureSettings:
                     *LAG_WINDOW_LIMITS_S
                 )
             )
+        low, high = FORMANT_CEILING_LIMITS_HZ
+        if self.formant_ceiling_hz is not None and not low <= self.formant_ceiling_hz <= high:
+            raise AnnotatorError(f"The formant ceiling must be from {low:g} to {high:g} Hz.")
         low, high = PITCH_LIMITS_HZ
         if (
             self.pitch_range_hz

@@ -23,6 +23,7 @@ from annotator.measures.tables import (
     totals,
 )
 from annotator.measures.turns import Floor, find_silences, others_speech
+from annotator.measures.voice.frames import FORMANTS
 from annotator.measures.voice.summary import Summariser, audible, by_row, hf500
 from annotator.measures.voice.tracks import VoiceFrames
 from annotator.model.annotation import Kind, Tier
@@ -162,6 +163,7 @@ class Tabulator:
         turns = by_row(each_turn, holders, count)
         segments = by_row(pd.DataFrame({"backchannel": floor.backchannel}), floor.speaker, count)
         turn_words = self._language(floor.turn, len(holders), None)["words"]
+        floor_hz, usual_hz, ceiling_hz = np.array([p.pitch_range_hz for p in profiles], float).T
         pausing = np.where(found.kinds == "pause", floor.speaker[found.before], -1)
         pauses = by_row(pd.DataFrame(_times(found.spans)), pausing, count)
         return as_table(
@@ -188,8 +190,10 @@ class Tabulator:
                 "checked_fraction": ratio(checked_s, talk_s),
                 "channel": [channels[p.row] + 1 if channels else None for p in profiles],
                 "snr_db": np.array([profile.snr_db for profile in profiles]),
-                "pitch_floor_hz": np.array([profile.pitch_range_hz[0] for profile in profiles]),
-                "pitch_ceiling_hz": np.array([profile.pitch_range_hz[1] for profile in profiles]),
+                "pitch_floor_hz": floor_hz,
+                "pitch_usual_ceiling_hz": usual_hz,
+                "pitch_ceiling_hz": ceiling_hz,
+                "formant_ceiling_hz": np.array([each.formant_ceiling_hz for each in profiles]),
             }
         )
 
@@ -206,6 +210,7 @@ class Tabulator:
                 "f0_hz": frames["f0_hz"].astype(float).round(2),
                 "intensity_db": audible(frames["intensity_db"].astype(float)).round(2),
                 "hf500": (voiced * hf500(frames["high"], frames["low"])).round(4),
+                **{name: frames[name].astype(float).round(1) for name in FORMANTS},
                 "syllable": frames["nucleus"],
                 "separated": frames["separated"],
             }

@@ -3,12 +3,15 @@
     python tests/benchmarks/voice_accuracy.py SCENES_DIR
 
 SCENES_DIR holds what `scenes.py --images` wrote. The pitch reference is a plain Praat analysis of
-each segment in the image, at the channel that the tables name, with a range fitted to the image.
+each segment in the image, at the channel that the tables name. No one pitch range is right for all
+segments: one that is fitted to the speaker halves their high notes, and a wide one takes in hiss.
+So both are tried, and a segment's pitch is known where their medians agree within a semitone.
 Overlapped segments are scored twice: in the separated voice, and with overlaps left out.
 """
 
 import argparse
 from collections import defaultdict
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -25,18 +28,23 @@ from annotator.workflow.opening import open_checked
 
 
 def clean_measures(image, channel, spans, own):
-    """Return the median pitch, mean intensity and HF500 in the image, shaped (spans, 3)."""
+    """Return the image's median pitch, mean intensity, HF500 and wide pitch, shaped (spans, 4)."""
     samples, rate_hz = soundfile.read(image)
     parts = (samples[round(a * rate_hz) : round(b * rate_hz), channel - 1] for a, b in spans)
     sounds = [parselmouth.Sound(part, rate_hz) for part in parts]
-    wide = np.concatenate([f0_hz(sounds[index], (60, 700))[1] for index in np.flatnonzero(own)])
-    fitted = np.percentile(wide, [25, 75]) * [0.75, 1.5]
-    found = np.full((len(spans), 3), np.nan)
-    for row, sound in zip(found, sounds, strict=True):
+    wide = [f0_hz(sound, (60, 700))[1] for sound in sounds]
+    fitted = np.percentile(np.concatenate([*compress(wide, own)]), [25, 75]) * [0.75, 1.5]
+    found = np.full((len(spans), 4), np.nan)
+    for row, sound, wide_hz in zip(found, sounds, wide, strict=True):
         times_s, voiced_hz = f0_hz(sound, fitted)
-        if len(voiced_hz):
-            row[:] = np.median(voiced_hz), sound.get_intensity(), hf500(sound, times_s)
+        if len(voiced_hz) and len(wide_hz):
+            loudness = sound.get_intensity(), hf500(sound, times_s)
+            row[:] = np.median(voiced_hz), *loudness, np.median(wide_hz)
     return found
+
+
+def close(a_hz, b_hz):
+    return np.abs(12 * np.log2(a_hz / b_hz)) <= 1
 
 
 def f0_hz(sound, pitch_range_hz):
@@ -77,18 +85,21 @@ def score(rttm, analyser):
             )
         own = clean[who, np.arange(len(who))]
         found_hz = numbers(segments["f0_median_hz"])
-        right = np.abs(12 * np.log2(found_hz / own[:, 0])) <= 1
+        right = close(found_hz, np.sqrt(own[:, 0] * own[:, 3]))
         facts[way] = np.rec.fromarrays(
             [
                 numbers(segments["overlap_fraction"]) > 0,
                 numbers(segments["duration_s"]) >= 1,
                 np.isnan(found_hz),
                 right,
-                (np.abs(12 * np.log2(found_hz / clean[:, :, 0])) <= 1).any(axis=0) & ~right,
+                close(found_hz, clean[:, :, 0]).any(axis=0) & ~right,
+                close(own[:, 0], own[:, 3]),
+                close(found_hz, own[:, 0]),
+                close(found_hz, own[:, 3]),
                 np.abs(numbers(segments["intensity_mean_db"]) - own[:, 1]),
                 np.abs(numbers(segments["hf500"]) - own[:, 2]),
             ],
-            names="overlapped,long,empty,right,partners,intensity_db,hf500",
+            names="overlapped,long,empty,right,partners,known,as_fitted,as_wide,intensity_db,hf500",
         )
     return facts
 
@@ -117,9 +128,16 @@ def main():
         print(scene)
         for way in "separated", "left out":
             rows = np.concatenate([facts[way] for facts in seeds])
+            clear, known = rows[~rows["overlapped"] & rows["long"]], rows[rows["known"]]
             if way == "separated":
-                print(f"  {'clear, 1 s+':22}{describe(rows[~rows['overlapped'] & rows['long']])}")
-            print(f"  {'overlapped, ' + way:22}{describe(rows[rows['overlapped']])}")
+                print(f"  {'clear, 1 s+':22}{describe(clear[clear['known']])}")
+                either = (clear["as_fitted"] | clear["as_wide"]).mean()
+                print(
+                    f"  {'with the unknown':22}{len(clear):5} segments: {either:6.1%} as either "
+                    f"reference, {clear['as_fitted'].mean():.1%} as the fitted, "
+                    f"{clear['as_wide'].mean():.1%} as the wide"
+                )
+            print(f"  {'overlapped, ' + way:22}{describe(known[known['overlapped']])}")
 
 
 if __name__ == "__main__":

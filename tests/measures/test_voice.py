@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 from pytest import approx
+from scipy import signal
 
 from annotator.measures.settings import PITCH_LIMITS_HZ, MeasureSettings
 from annotator.measures.voice.praat import nuclei, sounding
@@ -19,6 +20,7 @@ form Measure
     sentence path
     real floor
     real ceiling
+    real formants
 endform
 sound = Read from file: path$
 Filter (stop Hann band): 0, 0.8 * floor, 0.15 * floor
@@ -40,19 +42,25 @@ hnr = Get mean: 0, 0
 selectObject: sound
 To PowerCepstrogram: 60, 0.01, 5000, 50
 cpps = Get CPPS: "no", 0.01, 0.001, 60, 330, 0.05, "Parabolic", 0.001, 0, "Straight", "Robust"
+selectObject: sound
+formant = To Formant (burg): 0.01, 5, formants, 0.025, 50
+f1 = Get quantile: 1, 0, 0, "hertz", 0.5
+f2 = Get quantile: 2, 0, 0, "hertz", 0.5
+f3 = Get quantile: 3, 0, 0, "hertz", 0.5
 writeInfoLine: median, " ", mean, " ", sd, " ", jitter, " ", shimmer
-appendInfoLine: intensity, " ", hnr, " ", cpps
+appendInfoLine: intensity, " ", hnr, " ", cpps, " ", f1, " ", f2, " ", f3
 """
 QUALITY = ("hnr_db", "jitter_local", "shimmer_local", "cpps_db")
 
 
 def in_praat(folder, tables):
     (folder / "measure.praat").write_text(PRAAT_SCRIPT)
-    limits = [str(tables["speakers"][name][0]) for name in ("pitch_floor_hz", "pitch_ceiling_hz")]
+    used = "pitch_floor_hz", "pitch_usual_ceiling_hz", "formant_ceiling_hz"
+    limits = [str(tables["speakers"][name][0]) for name in used]
     command = ["praat", "--run", folder / "measure.praat", folder / "visit.wav", *limits]
     said = subprocess.run(command, capture_output=True, check=True, text=True).stdout
     names = "f0_median_hz f0_mean_hz f0_sd_st jitter_local shimmer_local"
-    names += " intensity_mean_db hnr_db cpps_db"
+    names += " intensity_mean_db hnr_db cpps_db f1_hz f2_hz f3_hz"
     return dict(zip(names.split(), map(float, said.split()), strict=True))
 
 
@@ -69,12 +77,46 @@ def test_speech_measures_as_in_real_praat(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("praat"), reason="needs Praat")
-def test_cpps_of_a_vowel_is_as_in_real_praat(tmp_path):
-    noisy = vowel(140, 2) + np.random.default_rng(0).normal(0, 0.01, 2 * RATE_HZ)
-    tables = measured(recorded(tmp_path, [noisy]), tier("A", (0, 2)))
-    assert tables["segments"]["cpps_db"][0] == approx(
-        in_praat(tmp_path, tables)["cpps_db"], abs=0.25
+def test_a_vowels_quality_and_formants_are_its_own_and_as_in_real_praat(tmp_path):
+    random = np.random.default_rng(0)
+    sound = signal.lfilter([1], [1, -0.97], np.arange(2 * RATE_HZ) % 128 == 0)
+    for hz in 500, 1500, 2500, 3500, 4500:
+        pole = np.exp((-80 * np.pi + 2j * np.pi * hz) / RATE_HZ)
+        sound = signal.lfilter([1], np.poly([pole, pole.conjugate()]).real, sound)
+    sound = 0.05 * (sound - sound.mean()) / sound.std() + random.normal(0, 0.001, len(sound))
+    tables = measured(recorded(tmp_path, [sound]), tier("A", (0, 2)))
+    ours, theirs = tables["segments"], in_praat(tmp_path, tables)
+    assert ours["cpps_db"][0] == approx(theirs["cpps_db"], abs=0.25)
+    assert ours["hnr_db"][0] == approx(theirs["hnr_db"], abs=0.25)
+    for name, hz in ("f1_hz", 500), ("f2_hz", 1500), ("f3_hz", 2500):
+        assert ours[name][0] == approx(theirs[name], rel=0.01)
+        assert ours[name][0] == approx(hz, rel=0.05)
+
+
+@pytest.mark.parametrize(("usual_hz", "semitones"), [(113, 9), (113, 20), (210, 16), (220, -9)])
+def test_a_voice_is_followed_far_from_its_usual_pitch(tmp_path, usual_hz, semitones):
+    pitches_hz = usual_hz * 2 ** (np.array([0, 0.5, -0.5, 1, semitones, -1, 0, 0.3]) / 12)
+    sound = np.concatenate([vowel(hz, 0.6) * (hz / usual_hz) for hz in pitches_hz])
+    spans = [(0.6 * at, 0.6 * at + 0.55) for at in range(8)]
+    segments = measured(recorded(tmp_path, [sound]), tier("A", *spans))["segments"]
+    assert segments["f0_median_hz"] == approx(pitches_hz, rel=0.005)
+    assert segments["arousal"][4] * np.sign(semitones) > 0.2
+
+
+def test_a_whistling_hiss_in_calm_speech_is_no_raised_voice(tmp_path):
+    band = signal.butter(2, (340, 460), "bandpass", fs=RATE_HZ)
+    hiss = np.random.default_rng(0).normal(0, 0.015, (2, RATE_HZ // 2))
+    hiss = hiss[0] + 16 * signal.lfilter(*band, hiss[1])
+    recording = recorded(tmp_path, [np.r_[vowel(110, 2.5), hiss]])
+    chosen = MeasureSettings(frames=True)
+    assert (
+        max(
+            filter(None, measured(recording, tier("A", (0, 3)), settings=chosen)["frames"]["f0_hz"])
+        )
+        < 200
     )
+    chosen = MeasureSettings(pitch_range_hz=(75, 600))
+    assert measured(recording, tier("A", (0, 3)), settings=chosen)["segments"]["f0_p95_hz"][0] > 300
 
 
 @pytest.mark.parametrize(("pitch_hz", "rate_hz"), [(70, 8000), (130, 44100), (420, 48000)])
@@ -83,7 +125,7 @@ def test_a_known_voice(tmp_path, pitch_hz, rate_hz):
     row = measured(recording, tier("A", (0, 1)))["speakers"]
     assert row["f0_median_hz"][0] == approx(pitch_hz, rel=0.002)
     assert row["pitch_floor_hz"][0] == approx(0.75 * pitch_hz, rel=0.025)
-    assert row["pitch_ceiling_hz"][0] == approx(1.5 * pitch_hz, rel=0.025)
+    assert row["pitch_usual_ceiling_hz"][0] == approx(1.5 * pitch_hz, rel=0.025)
     assert row["intensity_mean_db"][0] == approx(20 * np.log10(0.05 / 2e-5), abs=0.2)
     assert row["jitter_local"][0] < 0.002
 

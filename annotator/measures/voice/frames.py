@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,6 @@ from annotator.audio.recording import Recording
 from annotator.audio.source import Samples
 from annotator.measures.tables import Numbers
 from annotator.model.spans import Flags, Indices, Span, Spans, as_spans
-
-type PitchRange = tuple[float, float]
 
 RATE_HZ = 16_000
 STEP_S = 0.01
@@ -34,6 +32,7 @@ AMPLE_S = 10.0
 
 PIECE_FIELDS = ("hnr_db", "jitter_local", "shimmer_local", "cpps_db")
 """Voice quality. Praat gives it for a whole piece of speech, so its frames have one value."""
+FORMANTS = ("f1_hz", "f2_hz", "f3_hz")
 
 FRAME = np.dtype(
     [
@@ -45,12 +44,30 @@ FRAME = np.dtype(
         ("nucleus", "?"),  # of a syllable
         ("separated", "?"),  # from a partner's voice, which leaves no voice quality to trust
         ("sounding", "?"),  # not in a pause
-        *((name, "f4") for name in PIECE_FIELDS),
+        ("sampled", "?"),  # one of those whose formants stand for a row
+        *((name, "f4") for name in (*PIECE_FIELDS, *FORMANTS)),
     ]
 )
 type Frames = NDArray[np.void]
 
-_HZ = np.fft.rfftfreq(FFT_SIZE, 1 / RATE_HZ)
+_LOW, _SPLIT, _TOP = (hz * FFT_SIZE // RATE_HZ + 1 for hz in (LOW_HZ, SPLIT_HZ, VOICE_TOP_HZ))
+"""The first bin above each of these frequencies."""
+
+
+class PitchRange(NamedTuple):
+    """Where a speaker's pitch is sought, in Hz."""
+
+    floor: float
+    usual: float
+    """Above this, a pitch needs stronger evidence."""
+    ceiling: float
+
+
+class Quality(NamedTuple):
+    """How voice quality and formants are measured."""
+
+    formant_ceiling_hz: float
+    every_frame: bool
 
 
 @dataclass(frozen=True)
@@ -125,20 +142,22 @@ class LevelsTask:
 
 def magnitudes(samples: Samples, times_s: Numbers) -> Samples:
     """Return the magnitude spectrum around each time, shaped (channels, times, frequencies)."""
+    from scipy import fft  # It is several times as quick as NumPy's, and slow to load.
+
     padded = np.pad(samples, ((0, 0), (WINDOW // 2, WINDOW // 2)))
     windows = np.lib.stride_tricks.sliding_window_view(padded, WINDOW, axis=1)
     chosen = windows[:, np.round(times_s * RATE_HZ).astype(int)]
     chosen -= chosen.mean(axis=2, keepdims=True)
-    return np.abs(np.fft.rfft(chosen * np.hanning(WINDOW).astype(np.float32), FFT_SIZE))
+    chosen *= np.hanning(WINDOW).astype(np.float32)
+    return np.abs(fft.rfft(chosen, FFT_SIZE))
 
 
 def low_and_high(spectra: Samples) -> tuple[Samples, Samples]:
     """Sum the magnitudes below and above `SPLIT_HZ`. Their ratio is HF500."""
-    low = (_HZ >= LOW_HZ) & (_HZ <= SPLIT_HZ)
-    return spectra[..., low].sum(axis=-1), spectra[..., _HZ > SPLIT_HZ].sum(axis=-1)
+    return spectra[..., _LOW:_SPLIT].sum(axis=-1), spectra[..., _SPLIT:].sum(axis=-1)
 
 
 def levels_db(spectra: Samples) -> Samples:
     """Return the level in the band of speech, shaped (times, channels)."""
-    power = np.square(spectra[..., (_HZ >= LOW_HZ) & (_HZ <= VOICE_TOP_HZ)]).sum(axis=-1)
+    power = np.vecdot(spectra[..., _LOW:_TOP], spectra[..., _LOW:_TOP])
     return 10 * np.log10(power.T + np.float32(10 ** (SILENCE_DB / 10)))

@@ -61,18 +61,18 @@ class _OverlapTask:
     parts: tuple[_Part, ...]
 
     def run(self, recording: Recording) -> list[_Heard]:
-        from annotator.measures.voice import praat
+        from annotator.measures.voice import pitch, praat
 
         voices, heard = self.request.read(recording), []
         for part in self.parts:
             first, stop = (round(t * RATE_HZ) - self.request.samples.start for t in part.context)
             samples, range_hz = voices[:, max(first, 0) : stop], part.pitch_range_hz
-            frames, levels = praat.analyse(
-                samples, part.speaker, part.context[0], range_hz, separated=True
-            )
+            frames, levels = praat.analyse(samples, part.speaker, part.context[0], range_hz, None)
             f0_hz = np.column_stack(
                 [
-                    frames["f0_hz"] if who == part.speaker else praat.pitch_hz(voice, range_hz)
+                    frames["f0_hz"]
+                    if who == part.speaker
+                    else pitch.f0_hz(pitch.track(voice, range_hz))
                     for who, voice in enumerate(samples)
                 ]
             )

@@ -6,21 +6,27 @@ spares the window's own process 70 MB.
 
 import numpy as np
 import parselmouth
+from numpy.lib.stride_tricks import sliding_window_view
 from parselmouth.praat import call
+from scipy import fft
 
 from annotator.audio.source import Samples
 from annotator.measures.tables import Numbers
+from annotator.measures.voice.acoustics import cpps_db, hnr_db
 from annotator.measures.voice.frames import (
+    FORMANTS,
     FRAME,
     PIECE_FIELDS,
     RATE_HZ,
     STEP_S,
     Frames,
     PitchRange,
+    Quality,
     levels_db,
     low_and_high,
     magnitudes,
 )
+from annotator.measures.voice.pitch import f0_hz, track
 from annotator.model.spans import Flags, runs
 
 VERSIONS = {
@@ -30,93 +36,64 @@ VERSIONS = {
 
 PERIODS = (0.0001, 0.02, 1.3)
 """The shortest and longest period and the largest ratio of two in a row: Praat's standards."""
-RUMBLE_FILTER = (0.8, 0.15)
-"""The edge of the band that is stopped, and its smoothing, as shares of the pitch floor."""
-FILTER_BLOCK = 2048
 SYLLABLE_FLOOR_HZ = 50.0
-CEPSTRUM_RATE_HZ = 10_000
-CEPSTRUM_WINDOW_S = 0.1
-SUMMARY_FRAMES = 40
-SUMMARY_STEPS_S = (0.01, 0.06)
-"""Harmonicity and cepstrum are the slowest analyses, and only their means are used. They take
-about SUMMARY_FRAMES frames of a piece, at a step within these bounds."""
+LEAST_CEPSTRAL_CEILING_HZ = 330
+FORMANT_WINDOW_S = 0.05
+"""Praat's standard Gaussian window, whose effective length is half of this."""
+FORMANT_STRIDE = 5
+"""A row's formants come from every fifth frame, whose windows just touch."""
 
 LOUD_WITHIN_DB = 25.0
 DIP_DB = 2.0
 SHORTEST_PAUSE_S = 0.3
 
 
-def pitch_hz(samples: Samples, pitch_range_hz: PitchRange, step_s: float = STEP_S) -> Numbers:
-    """Return the f0 of each frame, NaN where it is unvoiced."""
-    f0 = _pitch(samples, pitch_range_hz, step_s).selected_array["frequency"]
-    return np.where(f0 > 0, f0, np.nan)
-
-
 def analyse(
-    samples: Samples, own: int, start_s: float, pitch_range_hz: PitchRange, *, separated: bool
+    samples: Samples, own: int, start_s: float, range_hz: PitchRange, quality: Quality | None
 ) -> tuple[Frames, Samples]:
-    """Return the frames of the voice in row `own`, and every row's level at those frames."""
-    frames = _frames(samples[own], pitch_range_hz, separated=separated)
+    """Return the frames of the voice in row `own`, and every row's level at those frames.
+
+    A voice that was separated from another has no `quality` to trust.
+    """
+    frames = _frames(samples[own], range_hz, quality)
     spectra = magnitudes(samples, frames["time_s"])
     frames["low"], frames["high"] = low_and_high(spectra[own])
     frames["time_s"] += start_s
     return frames, levels_db(spectra)
 
 
-def _frames(samples: Samples, pitch_range_hz: PitchRange, *, separated: bool) -> Frames:
+def _frames(samples: Samples, range_hz: PitchRange, quality: Quality | None) -> Frames:
     """Return the frames of one voice, timed from its start, without `low` and `high`."""
-    floor_hz = pitch_range_hz[0]
-    sound = _sound(samples)
-    pitch = _pitch(samples, pitch_range_hz, STEP_S)
-    times_s, f0 = pitch.xs(), pitch.selected_array["frequency"]
-    voiced = f0 > 0
-    frames = np.zeros(len(f0), FRAME)
-    frames["time_s"] = times_s
-    frames["f0_hz"] = np.where(voiced, f0, np.nan)
-    frames["intensity_db"] = _intensity_db(sound, floor_hz, times_s)
+    sound = parselmouth.Sound(samples.astype(float), RATE_HZ)
+    pitch = track(samples, range_hz)
+    frames = np.zeros(len(pitch), FRAME)
+    frames["time_s"] = times_s = pitch.xs()
+    frames["f0_hz"] = f0_hz(pitch)
+    voiced = ~np.isnan(frames["f0_hz"])
+    frames["intensity_db"] = _intensity_db(sound, range_hz.floor, times_s)
     smooth_db = _intensity_db(sound, SYLLABLE_FLOOR_HZ, times_s)
     frames["nucleus"] = nuclei(smooth_db, voiced)
     frames["sounding"] = sounding(smooth_db)
-    for name in PIECE_FIELDS:
+    for name in *PIECE_FIELDS, *FORMANTS:
         frames[name] = np.nan
-    frames["separated"] = separated
-    if voiced.any() and not separated:
+    frames["separated"] = quality is None
+    if quality and voiced.any():
         pulses = call([sound, pitch], "To PointProcess (cc)")
         frames["jitter_local"] = call(pulses, "Get jitter (local)", 0, 0, *PERIODS)
         frames["shimmer_local"] = call([sound, pulses], "Get shimmer (local)", 0, 0, *PERIODS, 1.6)
-        harmonicity = sound.to_harmonicity_cc(_summary_step_s(sound), floor_hz, 0.1, 1.0)
-        frames["hnr_db"] = call(harmonicity, "Get mean", 0, 0)
-        voiced_samples = np.interp(sound.xs(), times_s, voiced) > 0.5
-        frames["cpps_db"] = _cpps_db(samples[voiced_samples], pitch_range_hz)
+        frames["hnr_db"] = hnr_db(samples, range_hz.floor)
+        # Each sample goes with the frame that is nearest to it.
+        edges = np.ceil((times_s[1:] - STEP_S / 2) * RATE_HZ - 0.5).astype(int)
+        voiced_samples = np.repeat(voiced, np.diff(edges, prepend=0, append=len(samples)))
+        highest_hz = max(LEAST_CEPSTRAL_CEILING_HZ, range_hz.usual, np.nanmax(frames["f0_hz"]))
+        frames["cpps_db"] = cpps_db(samples[voiced_samples], highest_hz)
+        frames["sampled"] = np.arange(len(frames)) % FORMANT_STRIDE == FORMANT_STRIDE // 2
+        chosen = voiced & (frames["sampled"] | quality.every_frame)
+        if chosen.any():
+            found = _formants_hz(samples, times_s[chosen], quality.formant_ceiling_hz)
+            for name, values in zip(FORMANTS, found, strict=True):
+                frames[name][chosen] = values
     return frames
-
-
-def _sound(samples: Samples) -> parselmouth.Sound:
-    return parselmouth.Sound(samples.astype(float), RATE_HZ)
-
-
-def _pitch(samples: Samples, pitch_range_hz: PitchRange, step_s: float) -> parselmouth.Pitch:
-    return _sound(_without_rumble(samples, pitch_range_hz[0])).to_pitch(step_s, *pitch_range_hz)
-
-
-def _without_rumble(samples: Samples, floor_hz: float) -> Samples:
-    """Remove ventilation and mains hum below the voice, which make weak frames seem unvoiced.
-
-    This is Praat's "Filter (stop Hann band)", in a fifth of its time.
-    """
-    edge_hz, smoothing_hz = (share * floor_hz for share in RUMBLE_FILTER)
-    size = _padded_size(samples)
-    spectrum = np.fft.rfft(samples, size)
-    hz = np.arange(0, edge_hz + smoothing_hz, RATE_HZ / size)
-    spectrum[: len(hz)] *= (
-        1 + np.sin(np.clip((hz - edge_hz) / smoothing_hz, -1, 1) * np.pi / 2)
-    ) / 2
-    return np.fft.irfft(spectrum, size)[: len(samples)].astype(np.float32)
-
-
-def _padded_size(samples: Samples) -> int:
-    """Return a size whose FFT is quick, with room for a filter to ring."""
-    return (len(samples) // FILTER_BLOCK + 2) * FILTER_BLOCK
 
 
 def _intensity_db(sound: parselmouth.Sound, floor_hz: float, times_s: Numbers) -> Numbers:
@@ -125,24 +102,22 @@ def _intensity_db(sound: parselmouth.Sound, floor_hz: float, times_s: Numbers) -
     return np.interp(times_s, intensity.xs(), intensity.values[0])
 
 
-def _cpps_db(voiced: Samples, pitch_range_hz: PitchRange) -> float:
-    """Return the smoothed cepstral peak prominence of voiced samples, or NaN if they are few."""
-    if len(voiced) < 1.1 * CEPSTRUM_WINDOW_S * RATE_HZ:
-        return np.nan
-    # Praat would resample to this rate itself, several times more slowly. Its filter ends as
-    # abruptly as this one; a gentler one lowers the result by half a decibel.
-    size = _padded_size(voiced)
-    resampled = np.fft.irfft(np.fft.rfft(voiced, size), size * CEPSTRUM_RATE_HZ // RATE_HZ)
-    resampled = resampled[: len(voiced) * CEPSTRUM_RATE_HZ // RATE_HZ]
-    sound = parselmouth.Sound(resampled.astype(float), CEPSTRUM_RATE_HZ)
-    step_s = _summary_step_s(sound)
-    cepstrogram = call(sound, "To PowerCepstrogram", 60, step_s, CEPSTRUM_RATE_HZ / 2, 50)
-    peak = (60, max(330, pitch_range_hz[1]), 0.05, "Parabolic")
-    return call(cepstrogram, "Get CPPS", False, 0.01, 0.001, *peak, 0.001, 0, "Straight", "Robust")
+def _formants_hz(samples: Samples, times_s: Numbers, ceiling_hz: float) -> Numbers:
+    """Return Burg's first formants of five at these times, shaped (formants, times).
 
-
-def _summary_step_s(sound: parselmouth.Sound) -> float:
-    return float(np.clip(sound.duration / SUMMARY_FRAMES, *SUMMARY_STEPS_S))
+    Praat gets only the windows around those times, resampled and laid end to end.
+    """
+    size, rate_hz = round(FORMANT_WINDOW_S * RATE_HZ), 2 * ceiling_hz
+    windows = sliding_window_view(np.pad(samples, size // 2), size)
+    windows = windows[np.round(times_s * RATE_HZ).astype(int)]
+    resampled = fft.irfft(fft.rfft(windows), round(FORMANT_WINDOW_S * rate_hz))
+    # A sample to spare at each end keeps rounding from costing a frame.
+    sound = parselmouth.Sound(np.pad(resampled.ravel().astype(float), 1), rate_hz)
+    formant = sound.to_formant_burg(
+        resampled.shape[1] / rate_hz, 5, ceiling_hz, FORMANT_WINDOW_S / 2
+    )
+    found = np.array([call(formant, "To Matrix", n + 1).values[0] for n in range(len(FORMANTS))])
+    return np.where(found > 0, found, np.nan)
 
 
 def nuclei(intensity_db: Numbers, voiced: Flags) -> Flags:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from annotator.measures.tables import Numbers, ratio, totals
 from annotator.measures.voice.frames import (
     AMPLE_S,
+    FORMANTS,
     LEAST_MEASURED_FRACTION,
     PIECE_FIELDS,
     RATE_HZ,
@@ -35,6 +36,8 @@ class Summariser:
         voiced = frames[self._is_voiced]
         fields = "f0_hz", "intensity_db", "low", "high", *PIECE_FIELDS
         self._voiced = pd.DataFrame({name: voiced[name] for name in fields}, dtype=float)
+        for name in FORMANTS:
+            self._voiced[name] = np.where(voiced["sampled"], voiced[name].astype(float), np.nan)
         self._voiced["f0_st"] = 12 * np.log2(self._voiced["f0_hz"])
 
     def brief(self, rows: Indices, count: int) -> pd.DataFrame:
@@ -55,6 +58,7 @@ class Summariser:
         low_hz, high_hz = _f0_extremes(self._voiced["f0_hz"].to_numpy(), voiced_rows, count)
         mean_db = 10 * _log(ratio(totals(self._power, rows, count), sizes)) / np.log(10)
         brief, quality = _brief(voiced), voiced[list(PIECE_FIELDS)].mean()
+        quality[list(FORMANTS)] = voiced[list(FORMANTS)].median()
         quality.loc[clear_s < np.minimum(LEAST_CLEAR_FRACTION * speech_s, AMPLE_S)] = np.nan
         summary = pd.DataFrame(
             {

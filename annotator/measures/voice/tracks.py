@@ -21,6 +21,7 @@ from annotator.measures.voice.frames import (
     STEP_S,
     Frames,
     PitchRange,
+    Quality,
     VoiceTrack,
     divided,
     read_rows,
@@ -77,7 +78,9 @@ class VoiceFrames:
     @classmethod
     def unheard(cls, speakers: int) -> Self:
         """Return no frames at all, for the tables that need only the timing."""
-        profiles = [VoiceProfile(0, (np.nan, np.nan), np.nan, np.nan)] * speakers
+        profiles = [
+            VoiceProfile(0, PitchRange(np.nan, np.nan, np.nan), np.nan, np.nan, np.nan)
+        ] * speakers
         nothing = VoiceTrack.join(np.zeros((0, 2)), [])
         return cls(profiles, nothing.frames, nothing.piece, np.zeros(0), [0.0] * speakers, False)
 
@@ -99,11 +102,11 @@ def track_voices(
         for tier, theirs in zip(annotation.speakers, others, strict=True)
     ]
     quiet = subtract(usable, union(annotation.time_of(*SPEECH) + GUARD_S))
-    profiles = fit_profiles(alone, quiet, settings.pitch_range_hz, run, part(progress, 0, 0.1))
+    profiles = fit_profiles(alone, quiet, settings, run, part(progress, 0, 0.1))
 
     clear = [subtract(floor.speech_of(who), others[who]) for who in speakers]
     clear = [spans[np.diff(spans).ravel() >= SHORTEST_PIECE_S] for spans in clear]
-    tracks, shares = _clear_tracks(clear, profiles, run, part(progress, 0.1, 0.8))
+    tracks, shares = _clear_tracks(clear, profiles, settings.frames, run, part(progress, 0.1, 0.8))
     found = list(enumerate(tracks))
     separable = len(recording.channels) > 1 and len(speakers) <= MAX_SPEAKERS
     separated = settings.separate_overlaps and separable
@@ -131,24 +134,35 @@ class _PieceTask:
     span: Span
     row: int
     pitch_range_hz: PitchRange
+    quality: Quality
     rows: tuple[int, ...]
 
     def run(self, recording: Recording) -> tuple[Frames, Samples]:
         from annotator.measures.voice import praat
 
         samples, own = read_rows(recording, self.span, self.rows), self.rows.index(self.row)
-        return praat.analyse(samples, own, self.span[0], self.pitch_range_hz, separated=False)
+        return praat.analyse(samples, own, self.span[0], self.pitch_range_hz, self.quality)
 
 
 def _clear_tracks(
-    clear: list[Spans], profiles: list[VoiceProfile], run: Runner, progress: Progress
+    clear: list[Spans],
+    profiles: list[VoiceProfile],
+    every_frame: bool,
+    run: Runner,
+    progress: Progress,
 ) -> tuple[list[VoiceTrack], list[float]]:
     """Return the frames in which each speaks alone, and the share that proved to be crosstalk."""
     rows = tuple(sorted({profile.row for profile in profiles}))
     pieces = [divided(spans, LONGEST_PIECE_S) for spans in clear]
     tasks = [
         [
-            _PieceTask(tuple(span), profile.row, profile.pitch_range_hz, rows)
+            _PieceTask(
+                tuple(span),
+                profile.row,
+                profile.pitch_range_hz,
+                Quality(profile.formant_ceiling_hz, every_frame),
+                rows,
+            )
             for span in spans.tolist()
         ]
         for profile, spans in zip(profiles, pieces, strict=True)

@@ -64,6 +64,10 @@ class SettingsDialog(QDialog):
             field.setAccessibleName(name)
             self.fitted.toggled.connect(field.setDisabled)
         self.fitted.setChecked(now.pitch_range_hz is None)
+        low_hz, high_hz = limits.FORMANT_CEILING_LIMITS_HZ
+        self.formants = _number_field(now.formant_ceiling_hz or 0, (low_hz - 100, high_hz), "Hz")
+        self.formants.setSingleStep(100)
+        self.formants.setSpecialValueText("By each speaker's pitch")
         self.separate = QCheckBox("Measure them in each person's separated voice")
         self.separate.setChecked(now.separate_overlaps)
         self.problem = label(role="warning", wrap=True)
@@ -72,6 +76,7 @@ class SettingsDialog(QDialog):
         form.addRow("Analyse from (min:s)", row(self.start, label("to"), self.end))
         form.addRow("Pitch range", self.fitted)
         form.addRow("", row(self.floor, label("to"), self.ceiling, None))
+        form.addRow("Formant ceiling", row(self.formants, None))
         form.addRow("Overlaps", self.separate)
         form.addRow("Step of the time series", row(self.bin, None))
         form.addRow("Longest backchannel", row(self.backchannel, None))
@@ -100,6 +105,7 @@ class SettingsDialog(QDialog):
         from annotator.workflow.features import dictionary_of
 
         pitch_range_hz = self.floor.value(), self.ceiling.value()
+        formant_hz = self.formants.value()
         try:
             chosen = replace(
                 self._now,
@@ -114,6 +120,7 @@ class SettingsDialog(QDialog):
                 frames=self.frames.isChecked(),
                 dictionary=self.dictionary.text().strip(),
                 pitch_range_hz=None if self.fitted.isChecked() else pitch_range_hz,
+                formant_ceiling_hz=formant_hz if formant_hz > self.formants.minimum() else None,
                 separate_overlaps=self.separate.isChecked(),
             )
             dictionary_of(chosen)
