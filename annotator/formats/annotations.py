@@ -246,7 +246,9 @@ def read_tiers(
 
 
 def read_source(
-    paths: Sequence[Path], layout: Layout | None = None, exported: Annotation | None = None
+    paths: Sequence[Path],
+    layout: Layout | None = None,
+    exported: Annotation | RawAnnotation | None = None,
 ) -> RawAnnotation:
     """Read the tiers as the files hold them."""
     layout = layout or Layout()
@@ -310,7 +312,7 @@ def file_matches_raw(path: Path, source: RawAnnotation) -> bool:
     try:
         return (
             read_bytes(path) == expected.encode(errors=ESCAPE)
-            or render(read_source([path]), path) == expected
+            or render(read_source([path], exported=source), path) == expected
         )
     except AnnotatorError:
         return False

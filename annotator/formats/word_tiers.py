@@ -25,7 +25,9 @@ def word_intervals(segments: Iterable[Segment]) -> tuple[Segment, ...]:
     )
 
 
-def folded(source: RawAnnotation, exported: Annotation | None = None) -> RawAnnotation:
+def folded(
+    source: RawAnnotation, exported: Annotation | RawAnnotation | None = None
+) -> RawAnnotation:
     """Put each tier of words into the tier that it is named after.
 
     Where a label and its words differ, the label holds, unless it is still as it was `exported`.

@@ -30,6 +30,8 @@ HUB = "https://huggingface.co"
 TIMEOUT_S = 60.0
 """`HF_HUB_DOWNLOAD_TIMEOUT` overrides it."""
 CHUNK_BYTES = 2**18
+CHECKSUMS = "SHA256SUMS"
+"""Lists an installed model's files, so that a copy of it can be checked."""
 FETCHED = 0.9
 """The share of the progress that the files' arrival takes."""
 
@@ -90,6 +92,7 @@ def _build(folder: Path, fill: Callable[[Path], object]) -> None:
     staged.mkdir()
     try:
         fill(staged)
+        (staged / CHECKSUMS).write_text(_checksums(staged))
         staged.rename(folder)
     finally:
         shutil.rmtree(staged, ignore_errors=True)
@@ -98,7 +101,19 @@ def _build(folder: Path, fill: Callable[[Path], object]) -> None:
 def _copy_installed(model: Model, source: Path) -> Path:
     """Copy a model that another computer installed."""
     own = source if source.name == model.folder.name else source / model.folder.name
-    _build(model.folder, lambda target: shutil.copytree(own, target, dirs_exist_ok=True))
+    damaged = AnnotatorError(f"The model in {own} is incomplete or damaged. Copy it again.")
+    if not (own / CHECKSUMS).is_file():
+        raise damaged
+    listed = (own / CHECKSUMS).read_text(errors="replace").split()
+
+    def copy(target: Path) -> None:
+        for path in own.iterdir():
+            if path.name in listed:
+                shutil.copyfile(path, target / path.name)
+        if not listed or _checksums(target).split() != listed:
+            raise damaged
+
+    _build(model.folder, copy)
     return model.folder
 
 
@@ -160,5 +175,13 @@ def _receive(url: str, path: Path, size_bytes: int) -> Iterator[int]:
 
 
 def _is_intact(path: Path, file: ModelFile) -> bool:
+    return _sha256(path) == file.sha256
+
+
+def _checksums(folder: Path) -> str:
+    return "".join(f"{_sha256(path)}  {path.name}\n" for path in sorted(folder.iterdir()))
+
+
+def _sha256(path: Path) -> str:
     with path.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest() == file.sha256
+        return hashlib.file_digest(content, "sha256").hexdigest()

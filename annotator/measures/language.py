@@ -37,7 +37,7 @@ STYLE_CATEGORIES = (
 
 _QUESTION = re.compile(r"[?？؟\u037e][?？!]*")
 _REMARK = re.compile(r"\([^()]*\)+|\[[^\[\]]*\]|</?[^<>]*>")
-_HUM = re.compile(r"(m+h*m*|h+m+|[ua]+h+(h*[ua]+h*)?|[uae]h*m+(h+[ua]*m+)?|o+h+|mh+[mi]*)+")
+_HUM = re.compile(r"[mh]*m[mh]*|([uao]+h+|h+u+h+|u+h*m+)+|a+ha+|e+h+m*")
 _CONTINUERS = {
     "en": "yeah yes yep yup ok okay right sure alright isee wow really exactly true good gotit",
     "de": "ja jo okay ok genau gut achso ach stimmt richtig klar verstehe",

@@ -204,15 +204,16 @@ def share_text(whole: Segment, pieces: Sequence[Segment], keeper: int) -> list[S
     shares: list[list[Word]] = [[] for _ in pieces]
     for word in whole.words:
         shares[_nearest(pieces, word)].append(word)
+    heirs = (_with_history_of(piece, [whole]) for piece in pieces)
     return [
-        with_own_words(_with_history_of(piece, [whole]), words)
-        for piece, words in zip(pieces, shares, strict=True)
+        with_own_words(piece, _still_spoken(piece, words))
+        for piece, words in zip(heirs, shares, strict=True)
     ]
 
 
 def with_own_words(segment: Segment, words: Sequence[Word]) -> Segment:
     """Return the segment with these words, and a note of any time that they reach beyond it."""
-    segment = with_words(segment, _still_spoken(segment, words))
+    segment = with_words(segment, words)
     if not segment.words:
         return segment
     span = segment.words[0].start_s, max(word.end_s for word in segment.words)

@@ -89,12 +89,14 @@ class ReadingView(QAbstractScrollArea):
         """Take in the present annotation, and keep the same moment at the top."""
         if not self._workspace.is_open or self._workspace.annotation is self._shown:
             return
-        top = self.paragraphs[self._top] if self.paragraphs else None
+        top_s = self._workspace.playhead_s
+        if self.paragraphs:
+            top_s = self.paragraphs[self._top].start_s if self._top else 0.0
         self._shown = annotation = self._workspace.annotation
         self.paragraphs, self._spoken, self._pressed = paragraphs(annotation), [], None
         if (excluded := annotation.time_of(Kind.EXCLUDED)).tolist() != self._excluded.tolist():
             self._excluded, self._laid = excluded, {}
-        self._top = self._starting_by(top.start_s if top else self._workspace.playhead_s)
+        self._top = self._starting_by(top_s)
         self._scroll(0)
         self._spoken = self.places_at(self._workspace.playhead_s)
 
