@@ -88,7 +88,7 @@ def store_session(path):
     for n in range(count):
         edges = np.linspace(n, round(n + lengths_s[n], 2), 4).round(2).tolist()
         texts = random.choice(WORDS, 3).tolist()
-        words = tuple(map(Word, edges, edges[1:], texts))
+        words = tuple(map(Word, edges[:-1], edges[1:], texts, strict=True))
         segments.append(Segment(n, edges[-1], " ".join(texts), round(sure[n], 3), words=words))
     codes = tuple(Segment(n, n + 8, "reflection") for n in range(5, count - 10, 30))
     tiers = tuple(Tier(name, segments=tuple(segments[n::2])) for n, name in enumerate("AB"))
