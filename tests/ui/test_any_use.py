@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QApplication
 from annotator.formats.annotations import write_annotation
 from annotator.formats.session_file import read_session
 from annotator.model.annotation import Kind, Segment, Tier
-from annotator.ui.coding.codes import EXAMPLES
 from tests.sessions import write_session
 
 GROUPS = ("edit.", "select.", "review.", "speakers.", "codes.", "view.")
 SLOW_OR_ASKING = {
-    *("speakers.name", "speakers.rename_lane", "speakers.diarize", "codes.load", "codes.save"),
+    *("speakers.name", "speakers.rename_lane", "speakers.diarize", "codes.load", "codes.coder"),
+    "codes.codebook",
     *("select.find", "view.probabilities", "view.study", "view.spectrogram"),
     *("view.look.system", "view.look.light", "view.look.dark"),
 }
@@ -52,10 +52,9 @@ def test_any_use(hand, tmp_path, seed):
         Tier("Tones", Kind.POINTS, (Segment(2, 2, "H"), Segment(5, 5, "L"))),
         Tier("Words", Kind.OTHER, (Segment(1, 2, "so"), Segment(2, 3, "then"))),
     )
+    hand.choose("codes.example")
     annotation = replace(workspace.annotation, tiers=tiers)
-    workspace.start_from(
-        first := replace(workspace.session, annotation=annotation, codebook=EXAMPLES)
-    )
+    workspace.start_from(first := replace(workspace.session, annotation=annotation))
     for _ in range(120):
         use_at_random(hand, chance)
     write_session(workspace.session, tmp_path / "any.session.json")

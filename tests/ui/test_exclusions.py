@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import zipfile
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import pytest
@@ -72,7 +72,7 @@ def test_the_sessions_exclusions_hold_for_two_other_annotations(hand, private):
     comparer.start(Side("One coder", coded), Side("Another", coded))
     hand.settle()
     assert comparer.result.comparison.scored.tolist() == [[0, 12.5], [16.5, 20]]
-    assert "SECRET" not in repr(comparer.result.annotations)
+    assert "SECRET" not in repr([astuple(each) for each in comparer.result.annotations])
 
 
 def test_a_range_excluded_in_praat_meanwhile_holds_in_the_window(

@@ -63,7 +63,13 @@ class Window(QMainWindow):
 
     def open(self, paths: Sequence[Path]) -> None:
         """Open the files of one recording, or a session file."""
+        self.finish_typing()
         self.open_requested.emit(list(paths))
+
+    def finish_typing(self) -> None:
+        """Keep whatever is being typed, which an editor stores when it loses the keyboard."""
+        if self.editing:
+            self.page.timeline.setFocus()
 
     def add_panel(
         self,
@@ -118,6 +124,7 @@ class Window(QMainWindow):
 
     def close_recording(self) -> bool:
         """Close the recording. Return False if the user stays with work that is not saved."""
+        self.finish_typing()
         if closed := self.saver.close():
             self.notices.dismiss_all()
             self.workspace.close()

@@ -2,14 +2,12 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
-from annotator.ui.coding.codes import EXAMPLES
 from annotator.ui.shell.actions import Action
 from annotator.ui.shell.help_menu import key_list
 from annotator.ui.shell.menus import HEADING_MENU, MENU_BAR, SELECTION_MENU
@@ -21,7 +19,7 @@ REFERRING = ("annotator/ui/**/*.py", "docs/screenshots.py", "tests/benchmarks/wi
 @pytest.fixture
 def commands(opened):
     """With a codebook, so that families of every kind have members."""
-    opened.workspace.edit("Codes", replace(opened.workspace.session, codebook=EXAMPLES))
+    opened.commands.trigger("codes.example")
     return opened.commands
 
 
@@ -68,5 +66,5 @@ def test_a_context_menu_offers_what_applies(hand, entries):
 def test_no_key_has_two_meanings_and_all_are_listed(hand):
     records = hand.window.commands.records.values()
     uses = Counter(key for record in records for key in record.keys)
-    assert {key for key in uses if uses[key] > 1} == {"Return", "Enter", "Left", "Right"}
+    assert {key for key in uses if uses[key] > 1} == {"Return", "Enter", "Left", "Right", *"012345"}
     assert key_list(hand.window.commands)["View"]["Show All"] == "Ctrl+A"
