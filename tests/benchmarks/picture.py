@@ -82,7 +82,9 @@ class Run:
         recording = open_recording([folder / "ramp.wav"])
         text = "and then I said that it was"
         tiers = tuple(
-            Tier(name, segments=tuple(Segment(s, s + 1.8, text) for s in range(at, length_s - 2, 4)))
+            Tier(
+                name, segments=tuple(Segment(s, s + 1.8, text) for s in range(at, length_s - 2, 4))
+            )
             for at, name in ((0, "Client"), (2, "Therapist"))
         )
         camera = Camera(describe(video, source.fingerprint()), (ClockPiece(0, length_s, 0, 0),))

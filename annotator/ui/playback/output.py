@@ -20,6 +20,37 @@ TAIL_S = 0.2
 """Silence after the range. A sink that is stopped drops what the system has not yet played."""
 STALL_S = 3.0
 """An unplugged device may go on reporting that it is active, and only stop taking sound."""
+HELD_PERIODS = 0.75
+"""How much of its period PulseAudio still holds when it has just taken more."""
+STEP_S = 0.03
+"""A device without a period of our choosing takes sound in steps of at most this."""
+MEMORY_S = 0.5
+
+
+class SmoothCount:
+    """Turns the count of frames that a device has taken, which rises in steps, into a steady one.
+
+    frames │     /┌──   The line touches the corners of the latest steps.
+           │  /┌──┘
+           │┌──┘
+           └──────── time
+    """
+
+    def __init__(self, rate_hz: int, step: int) -> None:
+        self._rate_hz, self._step = rate_hz, step
+        self._leads: deque[tuple[float, float]] = deque()
+        """When the count was read, and by how many frames it was ahead of the computer's clock."""
+        self._latest = 0.0
+
+    def at(self, now_s: float, taken: int) -> float:
+        """Note the count, and return the steady one. It never falls, and stops with the device."""
+        if taken > 0:
+            self._leads.append((now_s, taken - now_s * self._rate_hz))
+            while self._leads[0][0] < now_s - MEMORY_S:
+                self._leads.popleft()
+            steady = now_s * self._rate_hz + max(lead for _, lead in self._leads)
+            self._latest = max(self._latest, min(steady, taken + self._step))
+        return self._latest
 
 
 class AudioOutput:
@@ -40,6 +71,9 @@ class AudioOutput:
         if self._stream is None or self._sink.state() is QtAudio.State.StoppedState:
             raise self._unresponsive()
         self._last_move = (0, time.monotonic())
+        self._count = SmoothCount(
+            form.sampleRate(), self._period or int(STEP_S * form.sampleRate())
+        )
         self._programme = programme
         self._unwritten = b""
         self._frames_taken = 0
@@ -62,7 +96,8 @@ class AudioOutput:
 
     @property
     def position_s(self) -> float:
-        heard = max(self._frames_played() - self._period, 0)
+        played = self._frames_played()
+        heard = max(self._count.at(time.monotonic(), played) - HELD_PERIODS * self._period, 0)
         while len(self._marks) > 1 and self._marks[1][0] <= heard:
             self._marks.popleft()
         frame, time_s = self._marks[0]

@@ -30,8 +30,8 @@ CONTEXT_MENU = (
     *("video.enlarge", "video.detach", "video.show", None),
     *("video.attach", "video.remove"),
 )
-LEAD_S = TICK_MS / 1000
-"""A picture stays until the next tick and takes time to reach the screen, so it is shown early."""
+LEAD_S = TICK_MS / 2000
+"""A picture stays until the next tick, so it is chosen for the time halfway there."""
 
 
 def install(window: Window) -> None:
