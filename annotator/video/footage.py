@@ -14,7 +14,7 @@ from annotator.audio.decode.packet_index import (
 from annotator.audio.decode.readers import open_file
 from annotator.audio.recording import Recording
 from annotator.audio.source import Joined, Source, Stacked
-from annotator.audio.sync.alignment import align
+from annotator.audio.sync.alignment import align, align_distant
 from annotator.audio.sync.coarse_offset import measure_levels
 from annotator.audio.track import Track
 from annotator.errors import AnnotatorError
@@ -98,7 +98,10 @@ def align_camera(
     for at, source in enumerate(sources):
         step = part(progress, 0.4 + 0.6 * at / count, 0.4 + 0.6 * (at + 1) / count)
         levels = our_levels, measure_levels(source, part(step, 0, 0.6))
-        if not (track := align(ours, source, levels, part(step, 0.6, 1))):
+        track = align(ours, source, levels, part(step, 0.6, 0.8)) or align_distant(
+            ours, source, levels, part(step, 0.8, 1)
+        )
+        if not track:
             raise AnnotatorError(
                 f"{source.name} did not record the same sound as {ours.name}, so its picture "
                 "cannot be placed. Is it of this session, and was its microphone on?"

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+from scipy.signal import fftconvolve
 
 from annotator.audio.recording import open_recording
 from annotator.errors import AnnotatorError
@@ -39,6 +40,15 @@ def test_two_files_of_a_fast_camera_that_started_first_and_paused(lapels, tmp_pa
         frames = [projector.frame_at(time_s) for time_s in (0.1, 17, 30.1, 10.1)]
     numbers = [each and number_of(each.picture.to_ndarray()[:112]) for each in frames]
     assert numbers == [15, None, 55, 65]
+
+
+def test_a_camera_across_the_room_that_hears_mostly_echoes(lapels, tmp_path):
+    times_s = np.arange(RATE_HZ // 3) / RATE_HZ
+    room = np.random.default_rng(0).normal(size=len(times_s)) * 10 ** (-6 * times_s)
+    heard = fftconvolve(SOUND[0], room / np.linalg.norm(room))[: SOUND.shape[1]]
+    path = camera(tmp_path / "far.mov", np.stack([heard, heard]) + 0.3 * talk(40, seed=2))
+    ((piece,),) = (each.clock for each in aligned_cameras(lapels, [path], silent))
+    assert [piece.own_s(0), piece.own_s(37)] == pytest.approx([3, 40], abs=0.025)
 
 
 def test_what_cannot_be_placed_is_refused(lapels, tmp_path):

@@ -12,7 +12,14 @@ import numpy as np
 
 from annotator.audio.source import Source
 from annotator.audio.sync.clock_fit import TOLERANCE_S, WIDEST_ROOM_S, MeasuredOffsets, fit_clock
-from annotator.audio.sync.coarse_offset import FRAME_HZ, CoarseMatch, Levels, coarse_offsets
+from annotator.audio.sync.coarse_offset import (
+    FRAME_HZ,
+    MOST_DRIFT,
+    PHRASE_S,
+    CoarseMatch,
+    Levels,
+    coarse_offsets,
+)
 from annotator.audio.track import Track
 from annotator.model.clock import ClockPiece
 from annotator.progress import Progress, part
@@ -24,6 +31,9 @@ CLOCK_PROBES = 12
 HANDOVER_PROBES = 48
 LEAST_SUPPORT = 0.25
 """The share of the probes that must lie on the fitted clock, for the files to belong together."""
+
+FEWEST_PHRASES = 4
+LEAST_AGREEMENT = 0.9
 
 RATE_HZ = 8000
 PROBE_S = 1.0
@@ -85,6 +95,34 @@ def align(
     return Track(theirs, _extended(pieces, ours, theirs))
 
 
+def align_distant(
+    ours: Source, theirs: Source, levels: tuple[Levels, Levels], progress: Progress
+) -> Track | None:
+    """Place a microphone that hears mostly echoes, to about 10 ms, which is enough for a picture.
+
+    No single probe shows the direct sound, so the probes of each matched phrase are summed. Nearly
+    all phrases must then lie on one line.
+    """
+    matches = coarse_offsets(*levels, part(progress, 0, 0.3))
+    if len(matches) < FEWEST_PHRASES:
+        return None
+    found_s = []
+    for number, match in enumerate(matches):
+        progress(0.3 + 0.7 * number / len(matches), "Aligning the recorders")
+        starts_s = match.time_s + np.arange(-PHRASE_S / 2, PHRASE_S / 2, PROBE_S)
+        power = np.sum([_correlation(ours, theirs, s, match.offset_s) ** 2 for s in starts_s], 0)
+        found_s.append(match.offset_s + power.argmax() / RATE_HZ - REACH_S)
+    times_s, offsets_s = np.array([match.time_s for match in matches]), np.array(found_s)
+    one, other = np.triu_indices(len(matches), 1)  # Theil and Sen's median of the slopes
+    slopes = (offsets_s[other] - offsets_s[one]) / np.maximum(times_s[other] - times_s[one], 1)
+    drift = float(np.clip(np.median(slopes), -MOST_DRIFT, MOST_DRIFT))
+    offset_s = float(np.median(offsets_s - drift * times_s))
+    on_line = np.abs(offsets_s - offset_s - drift * times_s) < 2 * WIDEST_ROOM_S
+    if on_line.sum() < max(FEWEST_PHRASES, LEAST_AGREEMENT * len(matches)):
+        return None
+    return Track(theirs, _extended([ClockPiece(0, 0, offset_s, drift)], ours, theirs))
+
+
 def _gcc_phat(ours: Source, theirs: Source, start_s: float, about_s: float) -> float | None:
     """Return how far ahead their clock is at `start_s`, or None if they share no sound there.
 
@@ -92,17 +130,23 @@ def _gcc_phat(ours: Source, theirs: Source, start_s: float, about_s: float) -> f
     `REACH_S` of `about_s`. The result includes the sound's travel time between the microphones.
     """
     about_s = round(about_s * RATE_HZ) / RATE_HZ
-    start_s = round(start_s * RATE_HZ) / RATE_HZ
-    cross = _whitened(theirs, start_s + about_s) * _whitened(ours, start_s).conj()
-    # The envelope of the correlation, which peaks at the delay whatever the polarity and phase.
-    reach = round(REACH_S * RATE_HZ)
-    correlation = np.abs(np.roll(np.fft.ifft(cross, SIZE), reach)[: 2 * reach + 1])
+    correlation, reach = _correlation(ours, theirs, start_s, about_s), round(REACH_S * RATE_HZ)
     peak = int(correlation[1:-1].argmax()) + 1
     before, top, after = correlation[peak - 1 : peak + 2]
     if top <= max(LEAST_PROMINENCE * np.median(correlation), before, after):
         return None
     fraction = (after - before) / (2 * (2 * top - before - after))
     return about_s + float(peak + fraction - reach) / RATE_HZ
+
+
+def _correlation(ours: Source, theirs: Source, start_s: float, about_s: float) -> np.ndarray:
+    """Return the envelope of a probe's correlation, from `REACH_S` before `about_s` to as far after.
+
+    The envelope peaks at the delay whatever the polarity and phase.
+    """
+    start_s, reach = round(start_s * RATE_HZ) / RATE_HZ, round(REACH_S * RATE_HZ)
+    cross = _whitened(theirs, start_s + about_s) * _whitened(ours, start_s).conj()
+    return np.abs(np.roll(np.fft.ifft(cross, SIZE), reach)[: 2 * reach + 1])
 
 
 def _whitened(source: Source, start_s: float) -> np.ndarray:
