@@ -1,10 +1,10 @@
-"""Praat's harmonicity and smoothed cepstral peak prominence, for many frames at once.
+"""Praat's intensity, harmonicity and smoothed cepstral peak prominence, for many frames at once.
 
-Praat takes a frame at a time, and these two were a quarter of a session's work. Here they follow
-its algorithms and standard settings, and the tests hold them to Praat's own values.
+Praat takes a frame at a time, which is several times slower. These follow its algorithms and
+standard settings, and the tests hold them to its own values.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,15 +12,22 @@ from scipy import fft
 
 from annotator.audio.source import Samples
 from annotator.measures.tables import Numbers
-from annotator.measures.voice.frames import RATE_HZ
+from annotator.measures.voice.frames import RATE_HZ, STEP_S
 from annotator.model.spans import Indices
+
+HOP = round(STEP_S * RATE_HZ)
+INTENSITY_PERIODS = 6.4
+KAISER_BETA = 2 * np.pi**2 + 0.5
+HEARING_THRESHOLD = 4e-10
+"""The power that is 0 dB, where full scale is one pascal."""
 
 SUMMARY_FRAMES = 40
 SUMMARY_STEPS_S = (0.01, 0.06)
 """Only the means of harmonicity and cepstrum are used. They take about SUMMARY_FRAMES frames of a
 piece, at a step within these bounds."""
 SILENCE_THRESHOLD = 0.1
-PEAKS, SINC_TAPS, SINC_STEPS = 4, 24, 8
+HNR_PEAKS = 3
+SINC_TAPS, SINC_STEPS = 24, 8
 """The highest peaks of a correlation are interpolated from this many lags on each side."""
 
 CEPSTRUM_RATE_HZ = 10_000
@@ -29,6 +36,33 @@ PRE_EMPHASIS_HZ = 50
 SMOOTHED_BINS = 10
 """A millisecond of quefrency. The trend is fitted from the same quefrency on."""
 LOWEST_PEAK_HZ = 60
+
+
+def intensity_db(samples: Samples, floor_hz: float, times_s: Numbers) -> Numbers:
+    """Return "To Intensity" with the mean subtracted, at these times."""
+    half = min(int(INTENSITY_PERIODS / 2 / floor_hz * RATE_HZ), (len(samples) - 1) // 2)
+    steps, spare = divmod(len(samples) - 2 * half - 1, HOP)
+    weights = _intensity_weights(half)
+    # A window spans a few hops, so each hop's share in every window is one matrix product.
+    hops = np.zeros((steps + weights.shape[2], HOP), np.float32)
+    used = samples[spare // 2 :][: hops.size]
+    hops.ravel()[: len(used)] = used - samples.mean()
+    shares = np.array([hops**2 @ weights[0], hops @ weights[0], hops @ weights[1]], float)
+    squares, weighted, mean = sum(
+        shares[:, at:, at][:, : steps + 1] for at in range(shares.shape[2])
+    )
+    power = np.maximum((squares - 2 * mean * weighted + mean**2) / HEARING_THRESHOLD, 1e-30)
+    centres_s = (spare // 2 + half + 0.5 + HOP * np.arange(steps + 1)) / RATE_HZ
+    return np.interp(times_s, centres_s, 10 * np.log10(power))
+
+
+@lru_cache(16)
+def _intensity_weights(half: int) -> Samples:
+    """Return a Kaiser and a flat window, cut into hops: shaped (2, samples of a hop, hops)."""
+    size = 2 * half + 1
+    windows = np.array([np.kaiser(size, KAISER_BETA), np.ones(size)])
+    padded = np.pad(windows / windows.sum(axis=1, keepdims=True), ((0, 0), (0, -size % HOP)))
+    return np.ascontiguousarray(padded.reshape(2, -1, HOP).transpose(0, 2, 1), np.float32)
 
 
 def hnr_db(samples: Samples, floor_hz: float) -> float:
@@ -51,20 +85,42 @@ def hnr_db(samples: Samples, floor_hz: float) -> float:
     products = fft.irfft(
         fft.rfft(frames, length) * fft.rfft(frames[:, :size], length).conj(), length
     )
-    so_far = np.cumsum(np.pad(frames**2, ((0, 0), (1, 0))), axis=1, dtype=float)
+    so_far = np.cumulative_sum(frames**2, axis=1, dtype=float, include_initial=True)
     energies = so_far[:, size:] - so_far[:, : size + 1]
     r = products[:, : size + 1] / np.sqrt(np.maximum(energies * energies[:, :1], 1e-60))
 
-    inner = r[:, 2:-1]
-    heights = np.where((inner > r[:, 1:-2]) & (inner >= r[:, 3:]), inner, 0)
-    lags = np.argpartition(heights, -PEAKS, axis=1)[:, -PEAKS:]
-    rows = np.arange(len(r))[:, None]
-    padded = np.hstack([r[:, SINC_TAPS:0:-1], r, 2 * r[:, -1:] - r[:, -2 : -SINC_TAPS - 2 : -1]])
-    around = sliding_window_view(padded, 2 * SINC_TAPS + 1, axis=1)[rows, lags + 2]
-    fine = _highest(around.reshape(-1, around.shape[-1]) @ _sinc()).reshape(lags.shape)
-    strength = np.where(heights[rows, lags] > 0, np.minimum(fine, 1 / np.maximum(fine, 1)), 0)
-    voiced = np.minimum(strength.max(axis=1)[strength.max(axis=1) > needed], 1 - 1e-15)
+    # Near its end, the correlation is continued as its own mirror image.
+    r = np.hstack([r, 2 * r[:, -1:] - r[:, -2 : -SINC_TAPS - 2 : -1]])
+    strength = refined_peaks(r, np.arange(2, size), HNR_PEAKS)[1].max(axis=1)
+    voiced = np.minimum(strength[strength > needed], 1 - 1e-15)
     return float(np.mean(10 * np.log10(voiced / (1 - voiced)))) if len(voiced) else np.nan
+
+
+def refined_peaks(
+    r: Numbers, lags: Indices, count: int, bonus: Numbers | float = 0.0
+) -> tuple[Numbers, Numbers]:
+    """Return the exact lag and strength of each correlation's best peaks, as (frames, count).
+
+    The peaks are sought among these consecutive `lags`, with a `bonus` for each. Where there are
+    too few, the strength is 0.
+    """
+    before, at, after = (r[:, lags[0] + step :][:, : len(lags)] for step in (-1, 0, 1))
+    merit = (at + bonus + 1) * ((at > before) & (at >= after) & (at > 0))
+    rows, chosen = np.arange(len(r)), np.zeros((count, len(r)), int)
+    exists = np.zeros(chosen.shape, bool)
+    for rank in range(count):
+        chosen[rank] = merit.argmax(axis=1)
+        exists[rank] = merit[rows, chosen[rank]] > 0
+        merit[rows, chosen[rank]] = 0
+    chosen += lags[0]
+    padded = np.zeros((len(r), max(r.shape[1], lags[-1] + 1 + SINC_TAPS) + SINC_TAPS), r.dtype)
+    padded[:, SINC_TAPS:][:, : r.shape[1]] = r
+    padded[:, :SINC_TAPS] = padded[:, 2 * SINC_TAPS : SINC_TAPS : -1]
+    around = sliding_window_view(padded, 2 * SINC_TAPS + 1, axis=1)[rows, chosen]
+    place, height = _highest(around.reshape(-1, around.shape[-1]) @ _sinc().astype(r.dtype))
+    found = chosen + (place / SINC_STEPS - 1).reshape(chosen.shape)
+    strength = np.minimum(height, 1 / np.maximum(height, 1)).reshape(chosen.shape) * exists
+    return found.T, strength.T
 
 
 @cache
@@ -91,24 +147,25 @@ def cpps_db(voiced: Samples, ceiling_hz: float) -> float:
     frames = sliding_window_view(samples, CEPSTRUM_WINDOW)[starts]
     frames = (frames - frames.mean(axis=1, keepdims=True)) * _gaussian()
     spectra = np.log(np.abs(fft.rfft(frames, CEPSTRUM_SIZE)) + np.float32(1e-30))
-    cepstra = fft.irfft(spectra)[:, : CEPSTRUM_SIZE // 2 + 1].astype(float) ** 2
-    cepstra[:, 0] = 0  # It is the level, which would swamp the running sum and is never used.
-    bins = np.arange(cepstra.shape[1])
-    low, high = (
-        np.maximum(bins - SMOOTHED_BINS // 2, 0),
-        np.minimum(bins + SMOOTHED_BINS // 2, len(bins)),
-    )
-    so_far = np.cumsum(np.pad(cepstra, ((0, 0), (1, 0))), axis=1)
-    levels_db = 10 * np.log10((so_far[:, high] - so_far[:, low]) / (high - low) + 1e-30)
+    cepstra = fft.irfft(spectra)[:, : CEPSTRUM_SIZE // 2 + SMOOTHED_BINS // 2] ** 2
+    # This moving average starts at bin SMOOTHED_BINS, and ends at the middle of the cepstrum.
+    first, count = SMOOTHED_BINS // 2, CEPSTRUM_SIZE // 2 + 1 - SMOOTHED_BINS
+    smooth = sum(cepstra[:, first + at :][:, :count] for at in range(SMOOTHED_BINS))
+    levels_db = 10 * np.log10(smooth + np.float32(1e-30))
 
     # Theil's incomplete method pairs each point of the first half with one of the second.
-    fitted_db, at = levels_db[:, SMOOTHED_BINS:], bins[SMOOTHED_BINS:]
-    pairs, apart = len(at) // 2, (len(at) + 1) // 2
-    slopes = np.median(fitted_db[:, apart:] - fitted_db[:, :pairs], axis=1) / apart
-    intercepts = np.median(fitted_db - slopes[:, None] * at, axis=1)
-    first, stop = int(CEPSTRUM_RATE_HZ / ceiling_hz) + 1, CEPSTRUM_RATE_HZ // LOWEST_PEAK_HZ + 1
-    peaks = first + levels_db[:, first:stop].argmax(axis=1)
-    return float(np.mean(_highest(levels_db[:, first:stop]) - intercepts - slopes * peaks))
+    pairs, apart = count // 2, (count + 1) // 2
+    slopes = _medians(levels_db[:, apart:] - levels_db[:, :pairs]) / apart
+    above_db = levels_db - slopes[:, None] * np.arange(count, dtype=np.float32)
+    first = max(int(CEPSTRUM_RATE_HZ / ceiling_hz) + 1 - SMOOTHED_BINS, 0)
+    searched_db = levels_db[:, first : CEPSTRUM_RATE_HZ // LOWEST_PEAK_HZ + 1 - SMOOTHED_BINS]
+    place, peak_db = _highest(searched_db)
+    return float(np.mean(peak_db - _medians(above_db) - slopes * (first + place)))
+
+
+def _medians(rows: Samples) -> Samples:
+    """Return the middle of each row of odd length. NumPy sorts faster than it takes a median."""
+    return np.sort(rows)[:, rows.shape[1] // 2]
 
 
 @cache
@@ -123,10 +180,10 @@ def _summary_starts(length: int, window: int, rate_hz: int) -> Indices:
     return np.arange((length - window) % step // 2, length - window + 1, step)
 
 
-def _highest(values: Numbers) -> Numbers:
-    """Return each row's maximum, with a parabola through it unless it is at an end."""
-    best = values.argmax(axis=1)
+def _highest(values: Numbers) -> tuple[Numbers, Numbers]:
+    """Return the place and height of each row's maximum, by a parabola unless it is at an end."""
+    rows, best = np.arange(len(values)), values.argmax(axis=1)
     middle = np.clip(best, 1, values.shape[1] - 2)
-    before, at, after = (values[np.arange(len(values)), middle + step] for step in (-1, 0, 1))
-    bend = np.maximum(2 * at - before - after, 1e-30)
-    return np.where(best == middle, at + (after - before) ** 2 / (8 * bend), values.max(axis=1))
+    before, at, after = (values[rows, middle + step] for step in (-1, 0, 1))
+    shift = (best == middle) * (after - before) / np.maximum(2 * (2 * at - before - after), 1e-30)
+    return best + shift, values[rows, best] + shift * (after - before) / 4

@@ -144,7 +144,8 @@ def magnitudes(samples: Samples, times_s: Numbers) -> Samples:
     """Return the magnitude spectrum around each time, shaped (channels, times, frequencies)."""
     from scipy import fft  # It is several times as quick as NumPy's, and slow to load.
 
-    padded = np.pad(samples, ((0, 0), (WINDOW // 2, WINDOW // 2)))
+    padded = np.zeros((len(samples), samples.shape[1] + WINDOW), np.float32)
+    padded[:, WINDOW // 2 : -WINDOW // 2] = samples
     windows = np.lib.stride_tricks.sliding_window_view(padded, WINDOW, axis=1)
     chosen = windows[:, np.round(times_s * RATE_HZ).astype(int)]
     chosen -= chosen.mean(axis=2, keepdims=True)

@@ -22,7 +22,8 @@ from annotator.model.spans import Flags, Span, Spans, as_spans, intersect, union
 from annotator.progress import Progress
 from annotator.separation.separator import Request, Separator
 
-LEARNING_S = 2.0
+LEARNING_S = 0.5
+"""For each microphone, how much of each person's speech alone the separation learns from."""
 CONTEXT_S = 0.15
 """This much more of the speaker's segment is analysed on each side, to cover the edges."""
 BRIDGE_S = 1.0
@@ -70,9 +71,7 @@ class _OverlapTask:
             frames, levels = praat.analyse(samples, part.speaker, part.context[0], range_hz, None)
             f0_hz = np.column_stack(
                 [
-                    frames["f0_hz"]
-                    if who == part.speaker
-                    else pitch.f0_hz(pitch.track(voice, range_hz))
+                    frames["f0_hz"] if who == part.speaker else pitch.track(voice, range_hz).f0_hz
                     for who, voice in enumerate(samples)
                 ]
             )
@@ -90,7 +89,9 @@ def separated_tracks(
     progress: Progress,
 ) -> list[VoiceTrack]:
     """Return each speaker's frames in their `wanted` spans, but none that may be a partner's."""
-    voices = Separator(recording, annotation, learning_s=LEARNING_S)
+    voices = Separator(
+        recording, annotation, learning_s=LEARNING_S * min(len(recording.channels), 4)
+    )
     rows = [profile.row for profile in profiles]
     tasks = []
     for span in divided(union(*wanted, bridge_s=BRIDGE_S), LONGEST_OVERLAP_S):

@@ -12,7 +12,7 @@ from scipy import fft
 
 from annotator.audio.source import Samples
 from annotator.measures.tables import Numbers
-from annotator.measures.voice.acoustics import cpps_db, hnr_db
+from annotator.measures.voice.acoustics import cpps_db, hnr_db, intensity_db
 from annotator.measures.voice.frames import (
     FORMANTS,
     FRAME,
@@ -26,7 +26,7 @@ from annotator.measures.voice.frames import (
     low_and_high,
     magnitudes,
 )
-from annotator.measures.voice.pitch import f0_hz, track
+from annotator.measures.voice.pitch import Pitch, track
 from annotator.model.spans import Flags, runs
 
 VERSIONS = {
@@ -51,41 +51,43 @@ SHORTEST_PAUSE_S = 0.3
 def analyse(
     samples: Samples, own: int, start_s: float, range_hz: PitchRange, quality: Quality | None
 ) -> tuple[Frames, Samples]:
-    """Return the frames of the voice in row `own`, and every row's level at those frames.
+    """Return the frames of the voice in row `own`, and every row's level at the voiced ones.
 
     A voice that was separated from another has no `quality` to trust.
     """
     frames = _frames(samples[own], range_hz, quality)
-    spectra = magnitudes(samples, frames["time_s"])
-    frames["low"], frames["high"] = low_and_high(spectra[own])
+    voiced = ~np.isnan(frames["f0_hz"])
+    spectra = magnitudes(samples, frames["time_s"][voiced])
+    frames["low"][voiced], frames["high"][voiced] = low_and_high(spectra[own])
     frames["time_s"] += start_s
-    return frames, levels_db(spectra)
+    levels = np.full((len(frames), len(samples)), np.nan, np.float32)
+    levels[voiced] = levels_db(spectra)
+    return frames, levels
 
 
 def _frames(samples: Samples, range_hz: PitchRange, quality: Quality | None) -> Frames:
     """Return the frames of one voice, timed from its start, without `low` and `high`."""
-    sound = parselmouth.Sound(samples.astype(float), RATE_HZ)
-    pitch = track(samples, range_hz)
-    frames = np.zeros(len(pitch), FRAME)
-    frames["time_s"] = times_s = pitch.xs()
-    frames["f0_hz"] = f0_hz(pitch)
+    times_s, f0_hz = pitch = track(samples, range_hz)
+    frames = np.zeros(len(times_s), FRAME)
+    frames["time_s"], frames["f0_hz"] = pitch
     voiced = ~np.isnan(frames["f0_hz"])
-    frames["intensity_db"] = _intensity_db(sound, range_hz.floor, times_s)
-    smooth_db = _intensity_db(sound, SYLLABLE_FLOOR_HZ, times_s)
+    frames["intensity_db"] = intensity_db(samples, range_hz.floor, times_s)
+    smooth_db = intensity_db(samples, SYLLABLE_FLOOR_HZ, times_s)
     frames["nucleus"] = nuclei(smooth_db, voiced)
     frames["sounding"] = sounding(smooth_db)
     for name in *PIECE_FIELDS, *FORMANTS:
         frames[name] = np.nan
     frames["separated"] = quality is None
     if quality and voiced.any():
-        pulses = call([sound, pitch], "To PointProcess (cc)")
+        sound = parselmouth.Sound(samples.astype(float), RATE_HZ)
+        pulses = call([sound, _in_praat(pitch)], "To PointProcess (cc)")
         frames["jitter_local"] = call(pulses, "Get jitter (local)", 0, 0, *PERIODS)
         frames["shimmer_local"] = call([sound, pulses], "Get shimmer (local)", 0, 0, *PERIODS, 1.6)
         frames["hnr_db"] = hnr_db(samples, range_hz.floor)
         # Each sample goes with the frame that is nearest to it.
         edges = np.ceil((times_s[1:] - STEP_S / 2) * RATE_HZ - 0.5).astype(int)
         voiced_samples = np.repeat(voiced, np.diff(edges, prepend=0, append=len(samples)))
-        highest_hz = max(LEAST_CEPSTRAL_CEILING_HZ, range_hz.usual, np.nanmax(frames["f0_hz"]))
+        highest_hz = max(LEAST_CEPSTRAL_CEILING_HZ, range_hz.usual, np.nanmax(f0_hz))
         frames["cpps_db"] = cpps_db(samples[voiced_samples], highest_hz)
         frames["sampled"] = np.arange(len(frames)) % FORMANT_STRIDE == FORMANT_STRIDE // 2
         chosen = voiced & (frames["sampled"] | quality.every_frame)
@@ -96,10 +98,11 @@ def _frames(samples: Samples, range_hz: PitchRange, quality: Quality | None) -> 
     return frames
 
 
-def _intensity_db(sound: parselmouth.Sound, floor_hz: float, times_s: Numbers) -> Numbers:
-    lowest_hz = 6.5 / sound.duration  # Praat's window is 6.4 periods, and must fit
-    intensity = sound.to_intensity(max(floor_hz, lowest_hz), STEP_S)
-    return np.interp(times_s, intensity.xs(), intensity.values[0])
+def _in_praat(pitch: Pitch) -> parselmouth.Pitch:
+    contour = parselmouth.Sound(
+        np.nan_to_num(pitch.f0_hz), 1 / STEP_S, pitch.times_s[0] - STEP_S / 2
+    )
+    return call(call(contour, "Down to Matrix"), "To Pitch")
 
 
 def _formants_hz(samples: Samples, times_s: Numbers, ceiling_hz: float) -> Numbers:
@@ -116,33 +119,33 @@ def _formants_hz(samples: Samples, times_s: Numbers, ceiling_hz: float) -> Numbe
     formant = sound.to_formant_burg(
         resampled.shape[1] / rate_hz, 5, ceiling_hz, FORMANT_WINDOW_S / 2
     )
-    found = np.array([call(formant, "To Matrix", n + 1).values[0] for n in range(len(FORMANTS))])
-    return np.where(found > 0, found, np.nan)
+    centres_s = formant.xs().tolist()
+    return np.array([[formant.get_value_at_time(n, at_s) for at_s in centres_s] for n in (1, 2, 3)])
 
 
-def nuclei(intensity_db: Numbers, voiced: Flags) -> Flags:
+def nuclei(smooth_db: Numbers, voiced: Flags) -> Flags:
     """Flag the syllable nuclei: loud, voiced peaks of intensity with a dip before the next."""
     peaks = np.zeros(len(voiced), bool)
-    levels = [*intensity_db.tolist(), -np.inf]
+    contour = [*smooth_db.tolist(), -np.inf]
     rising, extreme = True, 0
-    for index, level in enumerate(levels):
-        onward = level - levels[extreme] if rising else levels[extreme] - level
+    for index, level in enumerate(contour):
+        onward = level - contour[extreme] if rising else contour[extreme] - level
         if onward > 0:
             extreme = index
         elif onward <= -DIP_DB:
             if rising:
                 peaks[extreme] = True
             rising, extreme = not rising, index
-    return peaks & voiced & _loud(intensity_db)
+    return peaks & voiced & _loud(smooth_db)
 
 
-def sounding(intensity_db: Numbers) -> Flags:
+def sounding(smooth_db: Numbers) -> Flags:
     """Flag the frames that are not in a pause."""
-    flags = np.ones(len(intensity_db), bool)
-    for first, stop in runs(~_loud(intensity_db)):
+    flags = np.ones(len(smooth_db), bool)
+    for first, stop in runs(~_loud(smooth_db)):
         flags[first:stop] = (stop - first) * STEP_S < SHORTEST_PAUSE_S
     return flags
 
 
-def _loud(intensity_db: Numbers) -> Flags:
-    return intensity_db > np.quantile(intensity_db, 0.99) - LOUD_WITHIN_DB
+def _loud(smooth_db: Numbers) -> Flags:
+    return smooth_db > np.quantile(smooth_db, 0.99) - LOUD_WITHIN_DB

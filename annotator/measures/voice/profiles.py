@@ -84,7 +84,7 @@ class _PitchTask:
         from annotator.measures.voice import pitch
 
         (samples,) = read_rows(recording, self.span, [self.row])
-        return pitch.f0_hz(pitch.track(samples, WIDE_RANGE_HZ, 2 * STEP_S))
+        return pitch.track(samples, WIDE_RANGE_HZ, 2 * STEP_S).f0_hz
 
 
 def _fit(f0_hz: list[Numbers], settings: MeasureSettings) -> tuple[PitchRange, float]:
