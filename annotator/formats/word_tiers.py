@@ -10,7 +10,8 @@ from dataclasses import replace
 
 from annotator.formats.raw_annotation import RawAnnotation, RawTier, in_order
 from annotator.formats.tier_mapping import vocabulary
-from annotator.model.annotation import Annotation, Origin, Segment, Word
+from annotator.model import spans
+from annotator.model.annotation import Annotation, Origin, Segment, Word, spans_of
 from annotator.model.text import fitted, joined_text, matched, retyped, split_text, word_key
 
 SUFFIX = " (words)"
@@ -46,7 +47,10 @@ def folded(
             if (speech := tiers.get(names.index(owner))) is None:
                 continue
             segments = _with_words(in_order(speech.segments), tier.segments, before)
-            if _holds(segments, tier.segments):
+            # Another program's words may lie between the labels, and must not be lost.
+            spoken = spans.union(spans_of(speech.segments))
+            inside = spans.contains(spoken, spans_of(tier.segments).mean(axis=1)).all()
+            if (inside or exported) and _holds(segments, tier.segments):
                 tiers[names.index(owner)] = replace(speech, segments=segments)
                 del tiers[index]
     return source if len(tiers) == len(names) else replace(source, tiers=tuple(tiers.values()))

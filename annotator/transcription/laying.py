@@ -33,7 +33,7 @@ from annotator.transcription import turn_matching
 
 LETTERS_A_SECOND = (2.5, 40.0)
 """Outside this pace, a transcript is not of the whole of this speech."""
-MOST_MISFIT = 3.0
+MOST_MISFIT = 1.5
 """Over this cost a turn, the turns of a transcript without times do not match the speech."""
 LEAST_HEARD = 0.8
 LEAST_SHARED = 0.1

@@ -23,8 +23,8 @@ WITHOUT_SPEECH = 1.5
 WITHIN_SEGMENT = 0.5
 """The costs of a turn that has no run of its own, and of one that starts within a segment."""
 LOOK_BACK_S = 40.0
-BEAM = 150.0
-"""A path that costs this much more than the best is given up, so time grows with the length."""
+BEAM = 100
+"""A path this many pieces of speech away from the best is given up, so time grows as the length."""
 
 
 @dataclass(frozen=True)
@@ -93,9 +93,9 @@ def match(speech: Speech, lanes: Indices, letters: np.ndarray) -> tuple[float, l
         total += costs[:, None] + skipped[lane][ends] - skipped[lane][starts, None]
         total[ends < starts[:, None]] = np.inf
         costs = total.min(axis=0)
-        kept = np.flatnonzero(costs <= costs.min() + BEAM)
+        low = max(int(costs.argmin()) - BEAM, 0)
         steps.append((first, first + total.argmin(axis=0)))
-        first, costs = first + int(kept[0]), costs[kept[0] : kept[-1] + 1]
+        first, costs = first + low, costs[low : low + 2 * BEAM]
 
     left_over = np.r_[np.cumsum((durations_s * skipping)[::-1])[::-1], 0]
     costs = costs + left_over[first : first + len(costs)]

@@ -41,8 +41,14 @@ def install(window: Window) -> None:
     def has_speech() -> bool:
         return any(tier.segments for tier in workspace.annotation.tiers if tier.kind in SPEECH)
 
+    known: dict[bool, Annotation] = {}
+
     def has_words() -> bool:
-        return has_transcript(workspace.annotation)
+        """Look once for each annotation, since every change of the selection asks again."""
+        if not any(each is workspace.annotation for each in known.values()):
+            known.clear()
+            known[has_transcript(workspace.annotation)] = workspace.annotation
+        return True in known
 
     def idle() -> bool:
         return has_speech() and not runner.running
