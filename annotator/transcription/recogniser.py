@@ -20,13 +20,12 @@ from ctranslate2 import StorageView
 from annotator.errors import AnnotatorError
 from annotator.inference.whisper_weights import ENDING_FILE, FRAMES, encode, encoded_ending
 from annotator.model.annotation import Origin, Word
-from annotator.model.text import word_key
 from annotator.spatial.stft import Floats, power, stft
 from annotator.transcription.tokens import (
     Vocabulary,
     is_mark,
-    repeats,
     text_of,
+    without_echoes,
     without_loops,
     word_bounds,
 )
@@ -137,14 +136,13 @@ class Recogniser:
     def _words(
         self, tokens: list[int], samples: Floats, encoded: Floats, prompt: list[int]
     ) -> list[Word]:
-        """Return the tokens' words. If they repeat themselves, hear the window in full instead."""
-        pieces = self._vocabulary.pieces(tokens)
-        if repeats([word_key(text_of(pieces, word)) for word in word_bounds(pieces)]):
+        """Return the tokens' words. If they are stuck in a loop, hear the window in full instead."""
+        if without_loops(tokens) != tokens:
             encoded = self.encode(samples, in_full=True)
             (tokens,) = self._generate([encoded], prompt)
             if without_loops(tokens) != tokens:
                 (tokens,) = self._generate([encoded], prompt, beams=3)
-        return self._timed(without_loops(tokens), samples, encoded, prompt)
+        return without_echoes(self._timed(without_loops(tokens), samples, encoded, prompt))
 
     def _timed(
         self, tokens: list[int], samples: Floats, encoded: Floats, prompt: list[int]

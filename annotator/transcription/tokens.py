@@ -3,13 +3,16 @@
 import json
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
-from annotator.model.text import is_unspaced
+from annotator.model.annotation import Word
+from annotator.model.text import is_unspaced, word_key
 
 MOST_REPEATS = 5
 """People repeat themselves too, so only a phrase that comes more often in a row is a loop."""
 LONGEST_LOOP = 30
+FASTEST_BYTE_S = 0.045
 
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _BYTES = {chr(byte): byte for byte in _PRINTABLE} | {
@@ -63,16 +66,21 @@ def text_of(pieces: Sequence[bytes], word: range) -> str:
     return b"".join(pieces[word.start : word.stop]).decode(errors="ignore").strip()
 
 
-def repeats(keys: Sequence[str]) -> bool:
-    """Tell whether words repeat a phrase at once, or their end from anywhere, as echoes do."""
-    phrases = [tuple(keys[at : at + 2]) for at in range(len(keys) - 1)]
-    if keys[-1:] == keys[-2:-1] != [] or (phrases[-1:] and phrases[-1] in phrases[-12:-1]):
-        return True
-    return any(
-        keys[at : at + length] == keys[at + length : at + 2 * length]
-        for length in range(3, LONGEST_LOOP)
-        for at in range(len(keys) - 2 * length + 1)
-    )
+def without_echoes(words: list[Word]) -> list[Word]:
+    """Leave out a phrase's immediate repetition, if there was no time to say it twice."""
+    keys = [word_key(word.text) for word in words]
+    for at, length in product(range(len(words)), range(1, LONGEST_LOOP)):
+        middle, end = at + length, at + 2 * length
+        if keys[at:middle] == keys[middle:end] and end <= len(words):
+            least_s = FASTEST_BYTE_S * len("".join(keys[at:middle]).encode())
+            first_s, second_s = (
+                sum(word.end_s - word.start_s for word in copy)
+                for copy in (words[at:middle], words[middle:end])
+            )
+            if first_s + second_s < 2 * least_s or min(first_s, second_s) < least_s / 2:
+                kept = words[at:middle] if first_s >= second_s else words[middle:end]
+                return without_echoes([*words[:at], *kept, *words[end:]])
+    return words
 
 
 def without_loops(tokens: list[int]) -> list[int]:

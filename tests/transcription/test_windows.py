@@ -104,6 +104,13 @@ def test_a_loop_is_cut_and_a_stutter_is_not():
     assert tokens.without_loops([1, 2, 2, 2, 3, 2, 2]) == [1, 2, 2, 2, 3, 2, 2]
 
 
+def test_a_repetition_stays_only_if_there_was_time_for_it():
+    spoken = list(said(0, 3, "I don't know, I don't know.").words)
+    assert tokens.without_echoes(spoken) == spoken
+    echoed = [*said(0, 1, "I don't know.").words, *said(1, 1.1, "I don't know.").words]
+    assert tokens.without_echoes(echoed) == echoed[:3]
+
+
 def test_a_language_goes_by_code_or_name():
     assert [*map(language_code, ("DE", "pt-BR", "hebrew", "auto", None))] == [
         "de",

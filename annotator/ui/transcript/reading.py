@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -24,6 +24,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from annotator.model import spans
 from annotator.model.annotation import SPEECH, Annotation, Kind
+from annotator.model.spans import Span
 from annotator.model.text import is_doubtful
 from annotator.model.transcript import Paragraph, paragraphs
 from annotator.ui import theme
@@ -37,7 +38,7 @@ STEPS = 100
 LOOK_BACK = 12
 """How many paragraphs before the last that has started may still be going on."""
 MOST_KEPT = 300
-REFRESH_MS = 30
+REFRESH_MS = 130
 
 
 class Place(NamedTuple):
@@ -66,6 +67,7 @@ class ReadingView(QAbstractScrollArea):
         self._dragged: tuple[Selection, set[int]] | None = None
         self._dragging = False
         self._spoken: list[Place] = []
+        self._marked: Span = (0.0, 0.0)
         self._following = True
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setAccessibleName("Transcript")
@@ -73,12 +75,12 @@ class ReadingView(QAbstractScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # The keys stay with the timeline.
         self.viewport().setCursor(Qt.CursorShape.IBeamCursor)
         self.verticalScrollBar().actionTriggered.connect(self._bar_moved)
-        # An edit is painted on the timeline first, and a drag's many steps are taken in as one.
+        # An edit is painted on the timeline first, and a run of edits is taken in as one.
         self._refreshing = QTimer(self, interval=REFRESH_MS, singleShot=True)
         self._refreshing.timeout.connect(self.refresh)
         self._workspace.changed.connect(self._refresh_soon)
         self._workspace.closing.connect(self._forget)
-        self._workspace.selection_changed.connect(self.viewport().update)
+        self._workspace.selection_changed.connect(self._repaint_selection)
         self._workspace.playhead_moved.connect(self._follow)
         window.player.playing_changed.connect(self._start_following)
         window.theme_changed.connect(self.viewport().update)
@@ -101,8 +103,19 @@ class ReadingView(QAbstractScrollArea):
         self._spoken = self.places_at(self._workspace.playhead_s)
 
     def _refresh_soon(self) -> None:
-        if self.isVisible() and not self._refreshing.isActive():
+        if self.isVisible():
             self._refreshing.start()
+
+    def _repaint_selection(self) -> None:
+        before, self._marked = self._marked, self._workspace.selection.span
+        self._repaint(before, self._marked)
+
+    def _repaint(self, *times: Span) -> None:
+        """Repaint only the paragraphs that reach into these times."""
+        for _, passage, y in self.in_sight() if self.isVisible() else ():
+            each = passage.paragraph
+            if any(start_s <= each.end_s and each.start_s <= end_s for start_s, end_s in times):
+                self.viewport().update(0, int(y) - 1, self.viewport().width(), passage.height + 3)
 
     def _forget(self) -> None:
         self.paragraphs, self._shown, self._laid, self._spoken = [], None, {}, []
@@ -181,7 +194,7 @@ class ReadingView(QAbstractScrollArea):
         by_lane = lane_colours(self._shown, colours)
         start_s, end_s = self._workspace.selection.span
         for index, passage, y in self.in_sight():
-            if y + passage.height < event.rect().top() or y > event.rect().bottom():
+            if not event.region().intersects(QRect(0, int(y), 1, passage.height + 1)):
                 continue
             painter.resetTransform()
             painter.translate(0, y)
@@ -251,8 +264,9 @@ class ReadingView(QAbstractScrollArea):
             return
         spoken, playing = self.places_at(time_s), self._window.player.playing
         if spoken != self._spoken:
+            changed = (self.paragraphs[place.paragraph] for place in (*self._spoken, *spoken))
+            self._repaint(*((each.start_s, each.start_s) for each in changed))
             self._spoken = spoken
-            self.viewport().update()
         elif playing:
             return
         if not (spoken or playing) and self.passage(index := self._starting_by(time_s)).items:
