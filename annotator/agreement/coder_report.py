@@ -56,6 +56,7 @@ def _pair_figures(pair: PairAgreement) -> Figures:
     return {
         "kappa": cohens_kappa(pair.time_s),
         "agreed_fraction": agreed_share(pair.time_s),
+        "coded_agreed_fraction": agreed_share({c: s for c, s in pair.time_s.items() if any(c)}),
         "scored_s": sum(pair.time_s.values()),
         "event_kappa": reliability.event_kappa(pair.events, NO_CODE),
         "events": round(sum(pair.events.values())),
@@ -120,14 +121,14 @@ def _plain(found: Figures) -> Figures:
 
 def summary_tables(found: Figures) -> list[TextTable]:
     """Return a table of the groups of codes and one of the scales, where there are any."""
-    codes = [["Codes", "Kappa by time", "Same time", "Kappa by episode", "Same episodes"]]
+    codes = [["Codes", "Kappa by time", "Same coded time", "Kappa by episode", "Same episodes"]]
     for tier, group in found["codes"].items():
         for pair in _pairs_of(group):
             codes.append(
                 [
                     _named(tier, pair, group),
                     number(pair["kappa"]),
-                    percent(pair["agreed_fraction"], 0),
+                    percent(pair["coded_agreed_fraction"], 0),
                     number(pair["event_kappa"]),
                     f"{pair['events_agreed']} of {pair['events']}",
                 ]

@@ -12,6 +12,7 @@ from annotator.model.spans import Span, Spans, clock
 
 USUAL_COLLAR_S = 0.25
 LONGEST_COLLAR_S = 10.0
+MOST_CATEGORIES = 30
 
 type SpeakerMeasures = dict[str, dict[str, float | None]]
 """Each speaker's measures, by the speaker's name and the column's."""
@@ -82,7 +83,9 @@ def compare(reference: Annotation, other: Annotation, scoring: Scoring | None = 
     if not (agreement.errors.speech_s or coding):
         where = " in the time that is scored" * any(t.segments for t in reference.speakers)
         raise AnnotatorError(
-            " ".join([f"The reference has no speaker's speech{where} to compare with.", *coding_notes])
+            " ".join(
+                [f"The reference has no speaker's speech{where} to compare with.", *coding_notes]
+            )
         )
 
     sides = {"reference": (reference, other), "other annotation": (other, reference)}
@@ -105,8 +108,14 @@ def compare(reference: Annotation, other: Annotation, scoring: Scoring | None = 
 
 def coded_sides(reference: Annotation, other: Annotation) -> tuple[Codings, list[str]]:
     """Return each side's ratings, and its codes of the groups that both have. Say what is left."""
-    sides = {}
-    for side, annotation in (("reference", reference), ("other", other)):
+    sides, labelled = {}, _labelled(reference) & _labelled(other)
+    for side, given in (("reference", reference), ("other", other)):
+        # Praat and ELAN do not say which tiers hold codes.
+        tiers = (
+            replace(t, kind=Kind.CODES) if t.kind is Kind.OTHER and t.name in labelled else t
+            for t in given.tiers
+        )
+        annotation = replace(given, tiers=tuple(tiers))
         names = leading_coders(coders(annotation))
         if len(names) > 1:
             return {}, [
@@ -122,6 +131,16 @@ def coded_sides(reference: Annotation, other: Annotation) -> tuple[Codings, list
     alone = sorted(ours ^ theirs) if ours and theirs else []
     note = f"Codes that only one side has are not compared: {', '.join(alone)}."
     return shared, [note] * bool(alone)
+
+
+def _labelled(annotation: Annotation) -> set[str]:
+    """Return the names of the tiers whose labels are few enough to be categories."""
+    return {
+        tier.name
+        for tier in annotation.tiers
+        if tier.kind is Kind.CODES
+        or (tier.kind is Kind.OTHER and len({s.text for s in tier.segments}) <= MOST_CATEGORIES)
+    }
 
 
 def describe(time: Spans) -> str:

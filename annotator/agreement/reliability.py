@@ -12,8 +12,6 @@ from annotator.agreement.metrics import ratio
 type Confusion[Category] = Mapping[tuple[Category, Category], float]
 """How much the first coder put in one category and the second in another."""
 
-FITTING_STEPS = 5000
-
 
 def added[Category](tables: Iterable[Confusion[Category]]) -> Confusion[Category]:
     total: dict[tuple[Category, Category], float] = defaultdict(float)
@@ -29,35 +27,34 @@ def agreed_share[Category](table: Confusion[Category]) -> float | None:
 
 def cohens_kappa[Category: Hashable](table: Confusion[Category]) -> float | None:
     counts = _square(table)
-    return _kappa(counts, np.outer(counts.sum(1), counts.sum(0)) / max(counts.sum(), 1e-9))
+    return _kappa(counts, _independent(counts))
 
 
 def event_kappa[Category: Hashable](table: Confusion[Category], nil: Category) -> float | None:
     """Return kappa for linked events, where `nil` is the partner of an event that has none.
 
-    Both coders missing an event cannot be counted, so that cell is a structural zero, and chance
-    comes from iterative proportional fitting (Bakeman, Quera and Gnisci 2009). With one code the
-    fit is the table itself, and says nothing.
+    Both coders missing an event cannot be counted, so that cell is a structural zero (Bakeman,
+    Quera and Gnisci 2009). Chance is independence, once that cell holds the count that fits it,
+    which is where iterative proportional fitting ends. With one code that is the table itself.
     """
     counts = _square({(nil, nil): 0.0, **table})
+    linked = counts[1:, 1:].sum()
     if len(counts) < 3:
         return None
-    fitted = np.ones_like(counts)
-    fitted[0, 0] = 0
-    for _ in range(FITTING_STEPS):
-        for axis in (1, 0):
-            sums = fitted.sum(axis, keepdims=True)
-            fitted *= counts.sum(axis, keepdims=True) / np.where(sums > 0, sums, 1)
-        if np.abs(fitted.sum(1) - counts.sum(1)).max() < 1e-9:
-            break
-    return _kappa(counts, fitted)
+    if not linked:
+        return 0.0
+    whole = counts.copy()
+    whole[0, 0] = counts[0].sum() * counts[:, 0].sum() / linked
+    by_chance = _independent(whole)
+    by_chance[0, 0] = 0
+    return _kappa(counts, by_chance)
 
 
 def nominal_alpha[Category: Hashable](coincidences: Confusion[Category]) -> float | None:
     """Return Krippendorff's alpha for continuous time, which has endlessly many units."""
     counts = _square(coincidences)
     counts = counts + counts.T
-    return _kappa(counts, np.outer(counts.sum(1), counts.sum(0)) / max(counts.sum(), 1e-9))
+    return _kappa(counts, _independent(counts))
 
 
 def interval_alpha(units: Iterable[Sequence[float]]) -> float | None:
@@ -105,6 +102,10 @@ def intraclass(values: NDArray[np.float64]) -> Intraclass:
         low = float(n * (rows - upper * error) / (upper * spread + n * rows))
         high = float(n * (lower * rows - error) / (spread + n * lower * rows))
     return Intraclass(single, average, (low, high) if low <= single <= high else None)
+
+
+def _independent(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.outer(counts.sum(1), counts.sum(0)) / max(counts.sum(), 1e-9)
 
 
 def _kappa(counts: NDArray[np.float64], by_chance: NDArray[np.float64]) -> float | None:

@@ -119,10 +119,10 @@ def sentence(comparison: Comparison) -> str:
     if comparison.has_speech:
         right = 1 - errors.rate(errors.missed_s + errors.confusion_s)
         said.append(
-            f"{percent(right, 0)} of the reference's speech has the same speaker in both: "
-            f"{percent(errors.rate(errors.confusion_s), 0)} went to someone else and "
-            f"{percent(errors.rate(errors.missed_s), 0)} was missed, while "
-            f"{percent(errors.rate(errors.false_alarm_s), 0)} was added."
+            f"{percent(right)} of the reference's speech has the same speaker in both: "
+            f"{percent(errors.rate(errors.confusion_s))} went to someone else and "
+            f"{percent(errors.rate(errors.missed_s))} was missed, while "
+            f"{percent(errors.rate(errors.false_alarm_s))} was added."
         )
     if codes := coder_report.figures(comparison.coding)["codes"]:
         kappas = (f"{number(group['kappa'])} for {tier}" for tier, group in codes.items())

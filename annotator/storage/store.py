@@ -202,6 +202,8 @@ class Store:
         if on_disk is None and not self.content and not self._is_worth_a_file(session):
             return
         if on_disk not in (None, self.content):
+            if self._is_only_behind(on_disk):
+                return
             self._accept_earlier_work(on_disk)
         stored = StoredSession(session, self.ancestry, self._exports)
         if on_disk is not None and self._in_file and _says_the_same(self._in_file, stored):
@@ -221,6 +223,18 @@ class Store:
             return False
         # While the first diarization is running, there is nothing.
         return bool(session.annotation.tiers or coders(session.annotation))
+
+    def _is_only_behind(self, content: bytes | None) -> bool:
+        """Tell whether the file has moved on from work that this window has not changed.
+
+        Someone who only codes has no conflict with a colleague who corrects the speakers.
+        """
+        with suppress(AnnotatorError):
+            theirs = as_copy(content or b"", self.paths.path, self.paths.path)
+            unchanged = self._in_file is not None and self._in_file.ancestry == self.ancestry
+            is_later = theirs.ancestry != self.ancestry and descends(theirs.ancestry, self.ancestry)
+            return unchanged and theirs.traced and theirs.session.corrected and is_later
+        return False
 
     def _accept_earlier_work(self, content: bytes | None) -> None:
         """Go on if the file's new content holds no work that ours lacks, as after a study's run."""

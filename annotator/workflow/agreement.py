@@ -39,7 +39,8 @@ from annotator.storage.work import Exclusions
 POOLED = "(pooled)"
 COLUMNS = (
     *("recording", "row", "name", "code", "coder_a", "coder_b"),
-    *("kappa", "agreed_fraction", "scored_s", "event_kappa", "events", "events_agreed", "alpha"),
+    *("kappa", "agreed_fraction", "coded_agreed_fraction", "scored_s"),
+    *("event_kappa", "events", "events_agreed", "alpha"),
     *("windows", "icc_2_1", "icc_2_1_low", "icc_2_1_high", "icc_2_k"),
     *("same_fraction", "within_one_fraction"),
 )

@@ -6,12 +6,14 @@ import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
+from annotator.agreement import report
 from annotator.agreement.coder_report import figures
 from annotator.agreement.coders import NO_CODE, agree, pool
+from annotator.agreement.comparison import compare
 from annotator.agreement.disputes import CodeQuestion, questions, with_agreed
 from annotator.agreement.reliability import event_kappa
 from annotator.model import spans
-from annotator.model.annotation import Annotation, Rating
+from annotator.model.annotation import Annotation, Kind, Rating, Segment, Tier
 from annotator.model.codebook import Code
 from annotator.model.coding import episodes
 from annotator.model.edits import codes
@@ -158,3 +160,15 @@ def test_siding_with_one_coder_throughout_gives_their_coding(seed):
         for each in (consensus, codings["Ann"])
     )
     assert ours == hers
+
+
+def test_a_tier_of_labels_that_both_sides_have_is_compared_as_codes():
+    def side(*labels):
+        marks = tuple(Segment(10 * at, 10 * at + 10, text) for at, text in enumerate(labels))
+        words = tuple(Segment(at / 2, at / 2 + 0.4, f"word {at}") for at in range(40))
+        tiers = Tier("Client", segments=(Segment(0, 20),)), Tier("Alliance", Kind.OTHER, marks)
+        return Annotation(20, (*tiers, Tier("words", Kind.OTHER, words)))
+
+    found = report.figures(compare(side("rupture", "repair"), side("repair", "rupture")))
+    assert (found["der"], list(found["codes"])) == (0, ["Alliance"])
+    assert found["codes"]["Alliance"]["kappa"] == -1

@@ -152,7 +152,7 @@ class AgreementDialog(QDialog):
         text = (
             f"Agreement needs two coders on the same recording. {here}",
             "Each coder's work is one small file beside the recording, named like "
-            "visit.Ann.coding.json. In a shared folder it appears by itself. From another "
+            "RECORDING.NAME.coding.json. In a shared folder it appears by itself. From another "
             "computer, have it sent to you, and choose “Add coders' files”.",
             "On this computer, the second coder gives their name under Codes > Who Is Coding.",
             *found.failed,

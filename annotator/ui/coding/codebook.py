@@ -51,6 +51,8 @@ class CodebookKeeper(QObject):
 
         def use() -> None:
             self._store(dialog.book, dialog.folder / CODEBOOK, before)
+            if dialog.folder != path.parent and path.exists():
+                path.rename(unused_name(path, "earlier"))  # or it would hide the one further up
             if self._workspace.is_open and self._path == dialog.folder / CODEBOOK:
                 self._saved = dialog.book
                 self._show(dialog.book, "Edit the Codebook")

@@ -23,6 +23,8 @@ from PySide6.QtWidgets import (
 from annotator.errors import AnnotatorError
 from annotator.formats.codebook import COLOUR_NAMES, with_entry, write_codebook
 from annotator.model.codebook import MOST_VALUES, USUAL_WINDOW_S, Anchor, Code, Codebook, Scale
+from annotator.storage.codebooks import CODEBOOK
+from annotator.ui import theme
 from annotator.ui.controls import button, column, label, ok_and_cancel, row
 from annotator.ui.shell.messages import ask_save_path
 from annotator.ui.shell.window import Window
@@ -43,6 +45,7 @@ class CodebookDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(760, 520)
         self.book, self.folder, self._is_taken = book, folder, is_taken
+        self._first_folder = folder.resolve()
         self.save: Callable[[], None] = lambda: None
         """Called on OK. If it fails, the dialog stays open with the work in it."""
         self._entries: list[Entry] = [*book.codes, *book.scales]
@@ -143,9 +146,15 @@ class CodebookDialog(QDialog):
         self.problem.clear()
 
     def _choose_folder(self) -> None:
+        """Let more recordings use the codebook, by keeping it in a folder further up."""
         if name := QFileDialog.getExistingDirectory(self, "The study's folder", str(self.folder)):
-            self.folder = Path(name).resolve()
-            self._show_place()
+            if not self._first_folder.is_relative_to(chosen := Path(name).resolve()):
+                self.problem.setText(f"Choose a folder that holds “{self._first_folder.name}”.")
+            elif chosen != self._first_folder and (chosen / CODEBOOK).exists():
+                self.problem.setText(f"“{chosen.name}” has a codebook already.")
+            else:
+                self.folder = chosen
+                self._show_place()
 
     def _show_place(self) -> None:
         self._place.setText(f"Every recording in “{self.folder.name}” and its folders uses this.")
@@ -164,6 +173,7 @@ def _describe(item: QListWidgetItem, entry: Entry) -> QListWidgetItem:
         item.setIcon(dot(entry.colour or "#808080"))
     else:
         item.setText(f"{entry.name or 'new scale'}   ({entry.lowest} to {entry.highest})")
+        item.setIcon(theme.icon("spectrogram", theme.current()))
     return item
 
 
@@ -234,6 +244,7 @@ class ScaleForm(Form):
         self.minutes.setValue((scale.window_s or USUAL_WINDOW_S) / 60)
         self.rows.addRow("From", row(self.lowest, label("to"), self.highest, None))
         self.rows.addRow("Rate", row(self.unit, self.minutes, None))
+        self.rows.addRow(label("Ratings that were given keep their times and values.", "muted"))
         self.rows.addRow(label("What the values mean (any may stay empty)", "section"))
         self._fixed_rows = self.rows.rowCount()
         self.anchors: dict[int, QLineEdit] = {}

@@ -49,7 +49,7 @@ class Coder(QObject):
 
     @property
     def is_known(self) -> bool:
-        return self._saver.person is not None or not self._saver.has_coders
+        return self._saver.person is not None or bool(self.name) or not self._saver.has_coders
 
     @property
     def unnamed(self) -> Annotation:

@@ -8,7 +8,7 @@ from itertools import batched
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
-from annotator.agreement.coders import Codings
+from annotator.agreement.coders import Codings, tiers_of
 from annotator.agreement.disputes import CodeQuestion, Question, questions, with_agreed
 from annotator.model.annotation import Annotation, Kind, Segment, Tier
 from annotator.model.coding import CONSENSUS, coders
@@ -58,14 +58,18 @@ class ConsensusWalk(QObject):
         asked, consensus = questions(codings, scored, tolerance_s), self._workspace.annotation
         if not (coders(consensus) or any(t.rejected for t in consensus.of_kind(Kind.CODES))):
             consensus = with_agreed(consensus, asked)
+        unused = [t for t in tiers_of(codings.values()) if t not in tiers_of([consensus])]
+        lanes = (Tier(name, Kind.CODES, coder=CONSENSUS) for name in unused)
+        consensus = replace(consensus, tiers=(*consensus.tiers, *lanes))
         self._codings = codings
         self.places = [each for each in asked if not (each.agreed and each.is_settled(consensus))]
         self._keep("Start the Consensus", consensus)
         self._go_to(next(iter(self.open_places()), 0))
 
     def stop(self) -> None:
+        """Leave the walk. A finished consensus stays in view."""
         self._window.player.stop()
-        self._coder.return_to_own()
+        self._coder.return_to_own() if self.open_places() else self._end()
 
     def step(self, by: int) -> None:
         self._go_to((self.index + by) % max(len(self.places), 1))
@@ -114,9 +118,10 @@ class ConsensusWalk(QObject):
         if place := self.place:
             start_s, end_s = place.span
             about_codes = isinstance(place, CodeQuestion)
-            own = codes.lanes_of(workspace.annotation, place.tier, CONSENSUS) if about_codes else []  # type: ignore[union-attr]
-            lane = next(iter(own), workspace.selection.lane)
-            workspace.select(Selection(place.span, lane))
+            own = _lanes_for(workspace.annotation, place)
+            # A stretch of a speaker's lane is not selected, since Delete would erase the speech.
+            cursor = Selection((start_s, start_s), workspace.selection.lane)
+            workspace.select(Selection(place.span, own[0]) if own else cursor)
             workspace.show_closely(start_s, end_s)
             if about_codes and self.open_places():
                 workspace.play(start_s - CONTEXT_S, end_s + CONTEXT_S)
@@ -166,7 +171,7 @@ class ConsensusCard(QFrame):
         clear(self._column)
         left, place = walk.open_places(), walk.place
         if place is None or not left:
-            text = "Everything is settled. The tables now have rows for the coder “Consensus”."
+            text = "Everything is settled. The consensus now stands for this session in the study."
             self._add(label(text, "good", wrap=True))
         if place:
             state = f"{len(left)} left" if walk.index in left else "settled"
@@ -222,6 +227,12 @@ class ConsensusCard(QFrame):
 
     def _add(self, widget: QWidget) -> None:
         self._column.addWidget(widget)
+
+
+def _lanes_for(consensus: Annotation, place: Question) -> list[int]:
+    return (
+        codes.lanes_of(consensus, place.tier, CONSENSUS) if isinstance(place, CodeQuestion) else []
+    )
 
 
 def _described(episode: Segment) -> str:

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QLineEdit
 
 from annotator.measures.settings import MeasureSettings
 from annotator.measures.turns import find_floor
@@ -18,7 +19,7 @@ from annotator.ui.coding.coder import Coder
 from annotator.ui.controls import isolated
 from annotator.ui.shell.actions import Action
 from annotator.ui.shell.window import Window
-from annotator.ui.workspace import Selection
+from annotator.ui.workspace import Selection, Workspace
 
 FAMILY = "codes.apply.*"
 MOMENT_S = 2.0
@@ -35,6 +36,7 @@ class Marker(QObject):
         super().__init__(window)
         self._window, self._workspace, self._coder = window, window.workspace, coder
         self._made_live: Selection | None = None
+        """The code that was last given while listening on, rather than to a selection."""
         commands, workspace = window.commands, window.workspace
         commands.follow(FAMILY, lambda: workspace.session.codebook, self._actions)
         commands.set_family(
@@ -57,7 +59,9 @@ class Marker(QObject):
 
     def apply(self, code: Code) -> None:
         """Code, and select the code, so that Delete, a comment and an intensity go to it."""
-        self._coder.then(partial(self._add, code, targets(self._window)))
+        heard_s = self._heard_s()
+        time = targets(self._workspace, heard_s)
+        self._coder.then(partial(self._add, code, time, live=heard_s is not None))
 
     def set_intensity(self, level: int | None) -> None:
         annotation, picks = self._workspace.annotation, self._workspace.selection.picks
@@ -70,31 +74,37 @@ class Marker(QObject):
         step = f"Change to {isolated(code.name)}"
         workspace.edit(step, changed, select=Selection.of(changed, picks))
 
-    def _add(self, code: Code, time: list[Span]) -> None:
+    def _add(self, code: Code, time: list[Span], *, live: bool) -> None:
         workspace = self._workspace
         coded, picks = codes.add(workspace.annotation, code, time, self._coder.name)
         if not picks:
             return
         selection, name = Selection.of(coded, picks), isolated(code.name)
         workspace.edit(f"Code as {name}", coded, select=selection)
-        self._made_live = selection if self._window.player.playing else None
+        self._made_live = selection if live else None
         start_s, end_s = selection.span
-        joined = (start_s < time[0][0] - 1e-6 and start_s > 0) or end_s > time[-1][1] + 1e-6
+        joined = start_s < time[0][0] - 1e-6 or end_s > time[-1][1] + 1e-6
         self._window.say(
             f"{'Joined to the same code: ' * joined}{name}, {clock(start_s)} to {clock(end_s)}. "
             "1 to 5 gives an intensity, F2 a comment, and Delete removes it."
         )
 
+    def _heard_s(self) -> float | None:
+        """Return the time that is being heard, unless the coder has selected something."""
+        selection, player = self._workspace.selection, self._window.player
+        free = selection.is_cursor or selection == self._made_live
+        return player.position_s if player.playing and free else None
+
     def _let_go(self, time_s: float) -> None:
         """Unselect a code that the sound has left behind, so that stopping keeps one's place."""
         selection = self._workspace.selection
-        typing = self._window.focusWidget() and self._window.focusWidget().inherits("QLineEdit")
+        typing = isinstance(self._window.focusWidget(), QLineEdit)
         if selection == self._made_live and time_s > selection.span[1] + LINGER_S and not typing:
             self._workspace.select(Selection((time_s, time_s), selection.lane))
 
     def _step_turn(self, sign: int) -> None:
         workspace, selection = self._workspace, self._workspace.selection
-        at_s = _heard_s(self._window)
+        at_s = self._heard_s()
         at_s = selection.span[0] if at_s is None else at_s
         turns = _turns(workspace.annotation, at_s)
         if sign < 0:
@@ -122,10 +132,9 @@ class Marker(QObject):
         ]
 
 
-def targets(window: Window) -> list[Span]:
-    """Return what is selected, or else the turn that is being heard or is at the cursor."""
-    annotation, selection = window.workspace.annotation, window.workspace.selection
-    time_s = _heard_s(window)
+def targets(workspace: Workspace, time_s: float | None) -> list[Span]:
+    """Return the turn at a time that is being heard, or the selection, or the cursor's turn."""
+    annotation, selection = workspace.annotation, workspace.selection
     if time_s is None and not selection.is_cursor:
         return selection.spans(annotation)
     time_s = selection.span[0] if time_s is None else time_s
@@ -141,12 +150,6 @@ def targets(window: Window) -> list[Span]:
     found.sort(key=lambda each: each[0] != selection.lane)
     moment = round(time_s - MOMENT_S / 2, 3), round(time_s + MOMENT_S / 2, 3)
     return [found[0][1] if found else moment]
-
-
-def _heard_s(window: Window) -> float | None:
-    """Return the time that is being heard, unless it lies in the selection."""
-    (start_s, end_s), time_s = window.workspace.selection.span, window.player.position_s
-    return time_s if window.player.playing and not start_s <= time_s < end_s else None
 
 
 def _turns(annotation: Annotation, near_s: float) -> list[Selection]:
@@ -184,7 +187,9 @@ def add_marks(window: Window) -> None:
 
 def _add_note(window: Window) -> None:
     """Start a note, or go on with one that is there already."""
-    workspace, time = window.workspace, targets(window)
+    workspace, player = window.workspace, window.player
+    listening = player.playing and workspace.selection.is_cursor
+    time = targets(workspace, player.position_s if listening else None)
     annotation, lane = lanes.with_lane(workspace.annotation, Kind.NOTES, lanes.NOTES)
     span = time[0][0], time[-1][1]
     noted = segments.add(annotation, lane, span)

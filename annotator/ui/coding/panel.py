@@ -115,6 +115,8 @@ class CodesPanel(QWidget):
             self._shown = book
             self._list.fill(*(self._code_buttons(book) if book else self._introduction()))
         named = f"Coder: {isolated(shortened(coder.name, 14))}" if coder.name else "No coder's name"
+        if coder.name != (saver.person or ""):
+            named = f"{isolated(shortened(coder.name, 12)) or 'No name'}: leave"
         self.who.setText((named if coder.is_known else "Who is coding?").replace("&", "&&"))
         self.who.setVisible(saver.has_coders)
         self._top.setVisible(bool(book) and not self._walk.active)

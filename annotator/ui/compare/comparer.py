@@ -104,8 +104,8 @@ def _guest_lanes(
                 code_colours(session.codebook, theme),
                 under=own_codes.get(tier.name),
             )
-            for tier in guest.of_kind(Kind.CODES)
-            if tier.name in groups
+            for tier in guest.tiers
+            if tier.name in groups and tier.kind in (Kind.CODES, Kind.OTHER)
         ]
     return lanes
 

@@ -56,23 +56,22 @@ class ComparePanel(QScrollArea):
         self.picture, self.summary = ComparisonPicture(window.workspace), label(role="muted")
         self.only_annotated = button("Score only that part", self.details.annotated_only.toggle)
         command = window.commands.button
-        stepping = row(
-            command("compare.previous", "Previous"),
-            command("compare.next", "Next"),
+        taking = row(
             command("compare.adopt_reference", "Take the reference's"),
             command("compare.adopt_other", "Take the other's"),
             None,
-            spacing=4,
         )
-        more = row(
+        stepping = row(
             self.summary,
+            command("compare.previous", "Previous", "link"),
+            command("compare.next", "Next", "link"),
             None,
             button("All the figures…", self.details.show, "link"),
             command("compare.stop", "Stop", "link"),
         )
         warned = row(self.warning, self.only_annotated)
         warned.setStretch(0, 1)
-        parts = self.sentence, warned, self.picture, more, stepping, self.choosers, None
+        parts = self.sentence, warned, self.picture, stepping, taking, self.choosers, None
         self.setWidget(holding(column(*parts, margin=10, spacing=5)))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.comparer.changed.connect(self._update)
@@ -93,7 +92,7 @@ class ComparePanel(QScrollArea):
         self.warning.setVisible(bool(warning))
         self.only_annotated.setVisible(bool(result and result.comparison.partial))
         self.summary.setText(counted(len(result.stops), "disagreement") if result else "")
-        self.picture.show_result(result)
+        self.picture.show_result(result, self.comparer.sides or ())
 
 
 class FiguresDialog(QDialog):

@@ -1,5 +1,7 @@
 """The whole comparison at a glance: each speaker by both sides, and where the two differ."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
@@ -9,7 +11,13 @@ from annotator.agreement.overlay import match_speakers
 from annotator.model import spans
 from annotator.model.annotation import Tier, spans_of
 from annotator.ui import theme
-from annotator.ui.compare.comparer import OTHER_CODES, ComparisonResult, difference_colours
+from annotator.ui.compare.comparer import (
+    OTHER_CODES,
+    SESSION,
+    ComparisonResult,
+    Side,
+    difference_colours,
+)
 from annotator.ui.speaker_slots import slots_of
 from annotator.ui.timeline.lanes import marked
 from annotator.ui.timeline.rows import GUTTER, RIGHT, Axis, Frame
@@ -27,6 +35,7 @@ class ComparisonPicture(QWidget):
         self._workspace = workspace
         self._result: ComparisonResult | None = None
         self._pairs: list[tuple[Tier, Tier]] = []
+        self._roles: list[str] = []
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName("Each speaker by both annotations, and where they differ")
 
@@ -35,7 +44,9 @@ class ComparisonPicture(QWidget):
         whole = (0.0, self._workspace.recording.duration_s)
         return Axis.across(self.width(), self.devicePixelRatioF(), whole)
 
-    def show_result(self, result: ComparisonResult | None) -> None:
+    def show_result(self, result: ComparisonResult | None, sides: Sequence[Side]) -> None:
+        roles = zip(sides, ("Ref.", "Other"), strict=False)
+        self._roles = ["Ours" if side is SESSION else role for side, role in roles]
         self._result, self._pairs = result, []
         if result and result.comparison.has_speech:
             reference, other = result.annotations
@@ -63,7 +74,7 @@ class ComparisonPicture(QWidget):
             slots = slots_of(self._result.annotations[1])
             for number, pair in enumerate(self._pairs):
                 colour = frame.theme.speaker(slots.get(pair[1].name, number + 1))
-                for side, (role, tier) in enumerate(zip(("Ref.", "Other"), pair, strict=True)):
+                for side, (role, tier) in enumerate(zip(self._roles, pair, strict=True)):
                     top = number * (2 * STRIP + GAP) + side * STRIP
                     _paint_speech(frame, top, f"{role}: {tier.name}", tier, colour)
             _paint_differences(frame, len(self._pairs) * (2 * STRIP + GAP), self._result)

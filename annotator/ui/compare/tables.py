@@ -25,4 +25,4 @@ def as_html(table: TextTable, *, diagonal: bool = False) -> str:
         for row, cells in enumerate(table)
     )
     style = "border-collapse: collapse; margin-bottom: 12px"
-    return f'<table width="100%" cellpadding="3" style="{style}">{rows}</table>'
+    return f'<table width="99%" cellpadding="3" style="{style}">{rows}</table>'

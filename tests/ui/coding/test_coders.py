@@ -6,11 +6,13 @@ from dataclasses import replace
 from annotator.formats.session_file import read_session
 from annotator.model.annotation import Kind, Segment, Tier
 from annotator.model.coding import CONSENSUS, coders, episodes
+from annotator.model.edits import segments
 from annotator.storage.codings import read_codings
 from annotator.storage.locate import locate
 from annotator.storage.store import Store
 from annotator.ui.shell.session_saving import known_coder
 from annotator.workflow.questions import Choice
+from tests.sessions import write_session
 from tests.ui.coding.test_codes import coded
 
 
@@ -46,6 +48,8 @@ def test_from_blind_coding_to_a_consensus(coding, dialogue):
     assert not coding.workspace.annotation.finished
     coding.press("3")
     coding.push("Done")
+    assert coded(coding) == [("question", 1.2, 3), ("repair", 4, 8)]
+    coding.push("Consensus: leave")
     assert coded(coding) == [("question", 1.4, 3), ("repair", 4, 8)]
     coding.window.close_recording()
     consensus = read_codings(locate([dialogue]))[CONSENSUS]
@@ -93,3 +97,26 @@ def test_codes_without_a_name_are_hidden_from_a_coder_until_they_claim_them(codi
     coding.window.close_recording()
     assert coders(read_session(dialogue.with_suffix(".session.json")).annotation) == []
     assert list(read_codings(locate([dialogue]))) == ["Ann"]
+
+
+def test_a_colleagues_correction_of_the_speakers_is_no_conflict_for_a_coder(coding, dialogue):
+    coding.become("Ben")
+    home = dialogue.with_suffix(".session.json")
+    session = read_session(home)
+    corrected = replace(session, annotation=segments.delete(session.annotation, [(0, 0)]))
+    write_session(corrected, home)
+    coding.click(5, 1)
+    coding.press("R")
+    coding.window.saver.save_now()
+    assert "saving" not in coding.window.notices.texts
+    coding.window.close_recording()
+    assert (read_session(home), list(read_codings(locate([dialogue])))) == (corrected, ["Ben"])
+
+
+def test_working_alone_keeps_the_codes_in_the_session_file_and_is_remembered(coding, dialogue):
+    coding.click(2, 0)
+    coding.press("R")
+    coding.push("I work alone", coding.dialog())
+    coding.window.close_recording()
+    stored = read_session(dialogue.with_suffix(".session.json"))
+    assert (coders(stored.annotation), len(stored.codebook), known_coder()) == ([""], 6, "")

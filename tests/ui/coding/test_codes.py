@@ -62,10 +62,16 @@ def test_a_key_codes_the_turn_at_the_cursor_or_the_one_that_is_heard(coding):
     assert coding.played == [(1, 3), (4, 6), (7, 9)]
     coding.click(10)
     coding.press("C")
+    coding.click(13.4)
     hear(coding, 13.5, 13.6)
     coding.press("L")
     hear(coding, 17.5, 17.6)
     coding.press("L")
+    coding.drag(1, 2)
+    coding.press("F")
+    hear(coding, 19.5, 19.6)
+    assert coding.workspace.selection.is_codes(coding.workspace.annotation)
+    coding.press("Delete")
     coding.window.player.stop()
     expected = [("question", 4, 6), ("crying", 8.5, 12), ("laughter", 13, 16), ("laughter", 17, 19)]
     assert coded(coding) == expected

@@ -62,7 +62,7 @@ def test_lanes_and_figures_sit_beside_the_session(opened, panel, qtbot):
     assert [each.name for each in guests] == ["Ref.: T", "Ref.: <b>C"]
     assert panel.isVisible()
     assert [guest.under for guest in opened.workspace.guests] == [None, 0, 1]
-    assert panel.sentence.text().startswith("73% of the reference's speech has the same speaker")
+    assert panel.sentence.text().startswith("73.1% of the reference's speech has the same speaker")
     assert not panel.details.isVisible()
     click(qtbot, panel, "All the figures…")
     assert "42.3%" in panel.details.figures.toPlainText()
@@ -115,11 +115,11 @@ def test_keys_step_play_and_adopt_either_side(opened, panel, qtbot):
     first, second = workspace.annotation.speakers
     assert first.spans.tolist() == [[1, 3], [7, 9]]
     assert second.spans[2].tolist() == [13, 16] and second.segments[2].checked
-    qtbot.waitUntil(lambda: panel.sentence.text().startswith("96%"))
+    qtbot.waitUntil(lambda: panel.sentence.text().startswith("96.2%"))
     qtbot.keyClick(opened, Qt.Key.Key_D, CTRL | SHIFT)
     assert workspace.selection.span == (3, 3.5)
     workspace.undo()
-    qtbot.waitUntil(lambda: panel.sentence.text().startswith("73%"))
+    qtbot.waitUntil(lambda: panel.sentence.text().startswith("73.1%"))
 
 
 def test_two_files_compare_with_each_other(opened, panel, choose, qtbot, tmp_path):
