@@ -5,8 +5,8 @@ prediction is a linear filter, so the voices can still be separated after it. Sp
 (bins, channels, frames) here.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Self
 
 import numpy as np
@@ -40,7 +40,18 @@ class Dereverberated(Recording):
     filters: dict[int, Spectra] = field(default_factory=dict, repr=False, compare=False)
     """For each channel, shaped (bins, terms)."""
 
+    beam: dict[int, Spectra] = field(default_factory=dict, repr=False, compare=False)
+    """For each of the predictors, its weight at each bin in the speaker's voice."""
+
     def read(self, start_s: float, end_s: float, *, rate_hz: int | None = None) -> Samples:
+        return self._filtered(start_s, end_s, lambda dry: dry)
+
+    def read_voice(self, start_s: float, end_s: float) -> Samples:
+        """Return the speaker from all the predictors, added in phase, for when they talk alone."""
+        weights = np.stack([*self.beam.values()], axis=1)[:, None]
+        return self.select([*self.beam])._filtered(start_s, end_s, lambda dry: weights @ dry)[0]
+
+    def _filtered(self, start_s: float, end_s: float, mix: Callable[[Spectra], Spectra]) -> Samples:
         first, last = round(start_s * RATE_HZ), round(end_s * RATE_HZ)
         lead = FRAME_SIZE + (DELAY + TERMS) * HOP
         needed = [*dict.fromkeys([*self.predictors, *self.channels])]
@@ -50,7 +61,7 @@ class Dereverberated(Recording):
         dry = spectra[:, [needed.index(channel) for channel in self.channels]]
         for bins in _blocks(spectra):
             dry[bins] -= filters[bins] @ _past(spectra[bins, : len(self.predictors)])
-        return istft(dry.transpose(1, 2, 0), HOP)[:, lead : lead + last - first]
+        return istft(mix(dry).transpose(1, 2, 0), HOP)[:, lead : lead + last - first]
 
     @classmethod
     def learned(cls, recording: Recording, samples: Samples, own: int) -> Self:
@@ -58,11 +69,14 @@ class Dereverberated(Recording):
         spread = np.linspace(0, len(samples), MOST_PREDICTORS, endpoint=False).astype(int)
         rows = [*dict.fromkeys([own, *spread.tolist()])][:MOST_PREDICTORS]
         spectra = _spectra(samples)
-        filters = np.concatenate([_fit(spectra[bins], rows) for bins in _blocks(spectra)])
+        fitted = (_fit(spectra[bins], rows) for bins in _blocks(spectra))
+        filters, beam = map(np.concatenate, zip(*fitted, strict=True))
+        predictors = tuple(recording.channels[row] for row in rows)
         return cls(
-            **vars(recording),
-            predictors=tuple(recording.channels[row] for row in rows),
+            **{each.name: getattr(recording, each.name) for each in fields(Recording)},
+            predictors=predictors,
             filters=dict(zip(recording.channels, filters.transpose(1, 0, 2), strict=True)),
+            beam=dict(zip(predictors, beam.T, strict=True)),
         )
 
 
@@ -83,20 +97,30 @@ def _past(spectra: Spectra) -> Spectra:
     return past.reshape(bins, -1, frames)
 
 
-def _fit(spectra: Spectra, rows: Sequence[int]) -> Spectra:
-    """Return each channel's filter, shaped (bins, channels, terms).
+def _fit(spectra: Spectra, rows: Sequence[int]) -> tuple[Spectra, Spectra]:
+    """Return each channel's filter, shaped (bins, channels, terms), and the rows' `_beam`.
 
     It is least squares, with each frame weighted by the inverse of the dry voice's power.
     """
     past = _past(spectra[:, rows])
     conjugate, dry = past.conj().transpose(0, 2, 1), spectra[:, rows]
-    for left in reversed(range(ITERATIONS)):
+    for _ in range(ITERATIONS):
         powers = power(dry).mean(axis=1)[..., None]
         weighted = conjugate * (1 / (powers + POWER_FLOOR * powers.mean(1, keepdims=True) + TINY))
         covariance = (past @ weighted).astype(np.complex128)
         scale = np.linalg.trace(covariance).real[:, None, None] / past.shape[1]
         inverse = np.linalg.inv(covariance + (LOADING * scale + TINY) * np.eye(past.shape[1]))
         filters = (spectra @ weighted @ inverse).astype(np.complex64)
-        if left:
-            dry = spectra[:, rows] - filters[:, rows] @ past
-    return filters
+        dry = spectra[:, rows] - filters[:, rows] @ past
+    return filters, _beam(dry)
+
+
+def _beam(dry: Spectra) -> Spectra:
+    """Return weights that project the channels onto their main direction, as the first hears it.
+
+    Loud frames count little more than usual ones, so that a brief overlap does not turn it.
+    """
+    powers = power(dry).sum(axis=1, keepdims=True)
+    weighted = dry / (powers + powers.mean(axis=2, keepdims=True) + TINY)
+    direction = np.linalg.eigh(weighted @ dry.conj().transpose(0, 2, 1))[1][..., -1]
+    return direction[:, :1] * direction.conj()

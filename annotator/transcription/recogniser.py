@@ -136,7 +136,7 @@ class Recogniser:
     def _words(
         self, tokens: list[int], samples: Floats, encoded: Floats, prompt: list[int]
     ) -> list[Word]:
-        """Return the tokens' words. If they are stuck in a loop, hear the window in full instead."""
+        """Return the tokens' words or, if they are stuck in a loop, those of the window in full."""
         if without_loops(tokens) != tokens:
             encoded = self.encode(samples, in_full=True)
             (tokens,) = self._generate([encoded], prompt)

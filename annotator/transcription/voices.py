@@ -57,6 +57,8 @@ class Voices:
         (shared_s,) = spans.covered_s(spans.union(*others), spans.as_spans(piece.sound))
         if self._separator and piece.lane in self._rows and shared_s:
             return self._separator.request(*piece.sound).read(source)[self._rows[piece.lane]]
+        if isinstance(source, Dereverberated) and piece.lane in self._rows:
+            return source.read_voice(*piece.sound)
         return source.select([source.channels[own]]).read(*piece.sound, rate_hz=RATE_HZ)[0]
 
 
