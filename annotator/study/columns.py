@@ -102,6 +102,7 @@ def typical(outlines: Sequence[Outline], *, has_ids: bool) -> Tables:
         for key, value in outline.settings.items():
             used[key][value] += 1
     usual = {key: values.most_common(1)[0][0] for key, values in used.items()}
+    usual["transcribed"] = True in used.pop("transcribed")
     mixed = "; ".join(key for key, values in used.items() if len(values) > 1)
     usual |= {"excluded": any(o.excluded for o in outlines), "differing_between_recordings": mixed}
     if checked_s := [o.talk_s * o.checked_fraction for o in outlines if o.checked_fraction]:

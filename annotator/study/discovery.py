@@ -188,10 +188,9 @@ def _with_annotations(entries: Iterable[Entry], homes: Sequence[Path]) -> Iterat
                     "does not name files, head it “manifest_annotation”.",
                 )
         if not entry.listing.annotation:
-            names = (
-                start + end for end in ANNOTATION_SUFFIXES for start in (first.stem, first.name)
-            )
-            found = [path for name in names for path in existing(first.parent, name)]
+            beside, starts = names_in(first.parent), [*map(name_key, (first.stem, first.name))]
+            keys = (start + end for end in ANNOTATION_SUFFIXES for start in starts)
+            found = [first.parent / beside[key] for key in keys if key in beside]
             if entry.out == first.parent and existing(entry.out, first.stem + SESSION_SUFFIX):
                 found = [path for path in found if path not in entry.exports]
         yield replace(entry, annotations=tuple(dict.fromkeys(found)))

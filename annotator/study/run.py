@@ -15,7 +15,7 @@ from annotator.measures.voice.analyser import MAX_WORKERS
 from annotator.processes import require_jobs, usable_cores
 from annotator.progress import Progress, part, silent
 from annotator.safe_write import make_folder, replacing
-from annotator.study.cache import RunRecord, failure, is_current, read_run_record
+from annotator.study.cache import RunRecord, failure, read_run_record
 from annotator.study.entries import Entry, Study, StudySettings
 from annotator.study.executors import run_in_processes, run_on_cluster
 from annotator.study.job import RecordingJob, run_job
@@ -28,6 +28,7 @@ from annotator.study.last_run import (
 from annotator.study.reading import read_study
 from annotator.study.status import Status
 from annotator.study.tables import stack, stacked_files
+from annotator.study.untouched import Freshness
 from annotator.transcription.choosing import choose
 from annotator.workflow.features import dictionary_of
 
@@ -109,12 +110,12 @@ def run_study(
     if last := read_last_run(study.out):
         require_same_study(study, last)
     write_last_run(study, settings)
-    records, waiting = {}, {}
+    freshness, records, waiting = Freshness(study, settings), {}, {}
     for index, entry in enumerate(study.entries):
         progress(0, "Looking for finished work")
         if entry.problem:
             records[index] = failure(entry.problem)
-        elif (record := read_run_record(entry)) and is_current(record, entry, settings):
+        elif (record := read_run_record(entry)) and freshness.is_current(record, entry):
             records[index] = record
         else:
             waiting[index] = RecordingJob(entry, settings)
@@ -137,6 +138,7 @@ def run_study(
                 eta.finish(index)
 
     results = tuple((entry, records[index]) for index, entry in enumerate(study.entries))
+    freshness.save(results[index] for index in waiting)
     done = [(entry, record) for entry, record in results if record.stamps]
     with replacing() as files:
         write_summary(study, results, files)

@@ -13,11 +13,12 @@ from annotator.storage.identity import session_file_for
 from annotator.storage.locate import locate
 from annotator.storage.paths import RESULTS
 from annotator.storage.work import Work
-from annotator.study.cache import RunRecord, failure, is_current, read_run_record
+from annotator.study.cache import RunRecord, failure, read_run_record
 from annotator.study.discovery import find_study
 from annotator.study.entries import Entry, Study, StudySettings
 from annotator.study.last_run import read_last_run
 from annotator.study.status import ReviewSummary, Status, review_summary
+from annotator.study.untouched import Freshness
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,10 @@ def place_to_reopen(study: Study) -> Path:
 def scan_study(
     study: Study, settings: StudySettings, progress: Progress = silent
 ) -> list[ScannedEntry]:
-    found = []
+    found, freshness = [], Freshness(study, settings)
     for index, entry in enumerate(study.entries):
         progress(index / len(study.entries), "Reading the sessions")
-        found.append(_scan(entry, settings))
+        found.append(_scan(entry, freshness))
     return found
 
 
@@ -100,11 +101,11 @@ def _shown_copy(entry: Entry, work: Work) -> Copy | None:
     return next(iter(corrected or automatic or work.latest), None)
 
 
-def _scan(entry: Entry, settings: StudySettings) -> ScannedEntry:
+def _scan(entry: Entry, freshness: Freshness) -> ScannedEntry:
     if entry.problem:
         return ScannedEntry(entry, failure(entry.problem).review)
     record = read_run_record(entry)
-    if record and is_current(record, entry, settings):
+    if record and freshness.is_current(record, entry):
         return ScannedEntry.of(entry, record)
     try:
         # Listing a new study must not read every video to its end.

@@ -4,6 +4,7 @@
 
 The recording is worked through once, and its results are copied to make the archive. There are 20
 sessions to a dyad, and five therapists share all the dyads, so their baselines grow with the study.
+After the archive is stacked, one more recording is added to it, and diarized and measured for real.
 """
 
 import argparse
@@ -29,8 +30,9 @@ def make_study(recording, count, folder):
     for index in range(count):
         dyad, session = divmod(index, 20)
         link = folder / f"dyad-{dyad}" / f"week-{session + 1}" / recording.name
-        link.parent.mkdir(parents=True)
-        link.symlink_to(recording.resolve())
+        if not link.exists():
+            link.parent.mkdir(parents=True)
+            link.symlink_to(recording.resolve())
         people = f"C{dyad}|T{dyad % 5}"
         rows.append(f"{link.relative_to(folder)},{dyad},{session + 1},client|therapist,{people}")
     (folder / "manifest.csv").write_text("\n".join(rows), encoding="utf-8")
@@ -58,21 +60,25 @@ def main():
     cores = os.cpu_count()
     with tempfile.TemporaryDirectory() as scratch:
         make_study(args.recording, 1, first := Path(scratch, "first"))
-        batch(first, first / "out", 1)
+        alone_s = batch(first, first / "out", cores)[0]
         (model,) = find_study(first, first / "out").entries
-        print("recordings  listing s  stacking s  main MB  all MB  seconds again")
+        print(f"A study of the one recording takes {alone_s:.1f} s.")
+        print("recordings  stacking all s  listing s  nothing new s  adding one s  main MB  all MB")
         for count in args.recordings:
             folder, out = Path(scratch, f"study-{count}"), Path(scratch, f"out-{count}")
             make_study(args.recording, count, folder)
             for entry in find_study(folder, out).entries:
                 copy_results(model, entry)
+            stacking_s = batch(folder, out, cores)[0]
             started_s = time.perf_counter()
             scan_study(find_study(folder, out), StudySettings())
             listing_s = time.perf_counter() - started_s
-            seconds, main_mb, all_mb = batch(folder, out, cores)
+            again_s = batch(folder, out, cores)[0]
+            make_study(args.recording, count + 1, folder)
+            adding_s, main_mb, all_mb = batch(folder, out, cores)
             print(
-                f"{count:10}{listing_s:11.1f}{seconds:12.1f}{main_mb:9.0f}{all_mb:8.0f}"
-                f"{batch(folder, out, cores)[0]:15.1f}",
+                f"{count:10}{stacking_s:16.1f}{listing_s:11.1f}{again_s:15.1f}{adding_s:14.1f}"
+                f"{main_mb:9.0f}{all_mb:8.0f}",
                 flush=True,
             )
 

@@ -12,7 +12,7 @@ from annotator.measures.settings import MeasureSettings
 from annotator.measures.tables import TABLE_NAMES
 from annotator.model.edits import lanes
 from annotator.model.settings import DiarizationSettings
-from annotator.study import tables
+from annotator.study import cache, tables
 from annotator.study.entries import StudySettings
 from annotator.study.scan import reopen_study
 from tests.diarization.talks import RATE, talk
@@ -100,6 +100,15 @@ def test_resumes_without_redoing_finished_work(folder, again):
     assert again() == ["quiet/visit"]
     assert again() == []
     assert rows(folder / "out", "segments") == before
+
+
+def test_what_nobody_touched_is_not_searched_again(folder, again, monkeypatch):
+    (folder / "out/loud/visit.turns.csv").unlink()
+    assert again() == ["loud/visit"]
+    monkeypatch.setattr(cache, "stamps_of", searched := Mock(wraps=cache.stamps_of))
+    assert again() == [] and not searched.called
+    correct(folder / "out/loud/visit.session.json", folder / "loud/visit.session.json", "new")
+    assert again() == ["loud/visit"]
 
 
 def test_other_measure_settings_do_not_diarize_again(folder, again):
