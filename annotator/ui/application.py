@@ -142,11 +142,11 @@ def build_window() -> Window:
 
 
 def _install_side_tabs(window: Window, opener: Opener, diarizer: DiarizationRunner) -> None:
-    """Add the Segments, Codes and Recording tabs, and the actions that lead to them."""
+    """Add the Codes, Segments and Recording tabs, and the actions that lead to them."""
     segment_list, side = SegmentList(window), window.panels.places[Place.SIDE]
+    coding.install(window)
     segments = window.add_panel("Segments", lambda: segment_list, offered=True)
     segments.built()
-    coding.install(window)
     recording = window.add_panel(
         "Recording", lambda: RecordingPanel(window, opener, diarizer), offered=True
     )

@@ -11,6 +11,7 @@ from annotator.audio.decode.signatures import AUDIO_SUFFIXES
 from annotator.formats.annotations import FORMATS, TEXTGRID, Format
 from annotator.formats.session_file import SESSION_SUFFIX
 from annotator.model.annotation import Annotation
+from annotator.model.settings import Pipeline, Scheme
 from annotator.progress import Progress
 from annotator.ui import preferences
 from annotator.ui.controls import isolated, shortened
@@ -140,10 +141,13 @@ def _export_tracks(window: Window) -> None:
         return
 
     redacted = window.saver.for_export(session, recording)
+    scheme = Scheme.PUBLISHED if session.settings.pipeline is Pipeline.PUBLISHED else Scheme.AUTO
 
     def work(progress: Progress) -> Separated:
         annotation, located, notes = redacted()
-        tracks = export_tracks(recording, annotation, located, Path(folder), progress=progress)
+        tracks = export_tracks(
+            recording, annotation, located, Path(folder), scheme=scheme, progress=progress
+        )
         return Separated(tracks.paths, (*notes, *tracks.warnings))
 
     def done(tracks: Separated) -> None:

@@ -20,7 +20,7 @@ from annotator.ui.timeline.page import TimelinePage
 SIDE_WIDTH = 330
 PICTURE_SHARE = 0.5
 """The most of the upper half's width that the picture starts with."""
-LEAST_UPPER_SHARE = 0.36
+LEAST_UPPER_SHARE, MOST_UPPER_SHARE = 0.36, 0.6
 
 
 class Place(Enum):
@@ -178,6 +178,8 @@ class Panels(QSplitter):
             self.setSizes([max(self.width() - SIDE_WIDTH - 1, 1), SIDE_WIDTH])
         height, width = self.height(), self.sizes()[0] or self.width()
         upper = max(height - self._page.wanted_height - 1, round(LEAST_UPPER_SHARE * height))
+        if not self.enlarged:
+            upper = min(upper, round(MOST_UPPER_SHARE * height))
         if self._left not in self._dragged:
             self._left.setSizes([upper, height - upper - 1])
         if self._upper not in self._dragged:

@@ -15,11 +15,12 @@ from annotator.ui.shell.file_menu import AnnotationExporter
 from annotator.ui.shell.menus import EXPORT_MENU
 from annotator.ui.shell.window import Window
 
-FIND, NAME, REVIEW, EXPORT = range(4)
+FIND, NAME, REVIEW, CODE, EXPORT = range(5)
 STAGES = (
     ("Find speakers", "speakers.diarize"),
     ("Name them", "speakers.name"),
     ("Review", "review.start"),
+    ("Code", "codes.show"),
     ("Export", "export.textgrid"),
 )
 """Each stage's title, and the id of its action."""
@@ -47,13 +48,13 @@ def _stages_done(session: Session, places: int, *, exported: bool) -> tuple[bool
     unassigned = any(tier.segments for tier in annotation.of_kind(Kind.UNASSIGNED))
     everyone = len(annotation.speakers) > unassigned  # unassigned speech may be a second person's
     named = everyone and all(tier.is_identified for tier in annotation.speakers)
-    return found, named, found and not places, exported
+    return found, named, found and not places, bool(annotation.finished), exported
 
 
 def _next_step(session: Session, places: list[Place], *, exported: bool) -> NextStep:
     """Return what the user should do next, given what a review would ask."""
     annotation = session.annotation
-    found, named, settled, _ = _stages_done(session, len(places), exported=exported)
+    found, named, settled, coded, _ = _stages_done(session, len(places), exported=exported)
     waiting = sum(annotation.tiers[place.lane].kind is Kind.UNASSIGNED for place in places)
     if _by_hand(session) and not (exported or len(places) > waiting):
         advice = "Press Tab to listen. Drag along a speaker's lane where they talk."
@@ -69,20 +70,27 @@ def _next_step(session: Session, places: list[Place], *, exported: bool) -> Next
     if not found:
         return NextStep(FIND, "Nobody has been marked in this recording yet.", "Find speakers")
     if waiting:
-        advice = f"{counted(waiting, 'segment')} of speech to give to a speaker, with one key each."
+        advice = f"{counted(waiting, 'segment')} to give to a speaker."
         return NextStep(REVIEW, advice, "Assign speakers")
     if not named and annotation.speakers:
         guessed = any(
             t.named_by is NamedBy.ORDER and not is_default_name(t.name) for t in annotation.speakers
         )
         people = counted(len(annotation.speakers), "speaker")
-        state = "The names are a guess." if guessed else f"{people} in this session."
+        state = "The names are a guess." if guessed else f"{people} found."
         return NextStep(NAME, f"{state} Hear who is who.", "Who is this?")
     if not settled:
-        advice = f"{counted(len(places), 'doubtful place')} to listen to, with one key each."
+        advice = f"{counted(len(places), 'doubtful place')} to listen to."
         return NextStep(REVIEW, advice, "Start review")
+    if (session.codebook or session.scales) and not coded:
+        return NextStep(
+            CODE,
+            "Select some speech, and press a code's key."
+            if session.codebook
+            else "Listen, and rate each window.",
+        )
     if exported:
-        advice = "The annotation is exported. Vocal features are one step more."
+        advice = "Exported. The measures are one step more."
         return NextStep(EXPORT, advice, "Feature Tables…", "export.tables")
     return NextStep(EXPORT, "Nothing doubtful is left.", "Export TextGrid…")
 

@@ -20,7 +20,7 @@ from annotator.ui.timeline.rows import GUTTER, INSET, RIGHT, Axis, Frame
 from annotator.ui.timeline.waveforms import WaveformStore
 from annotator.ui.workspace import Workspace
 
-FOLLOW_MS = 50
+FOLLOW_MS = 160
 TOP, SPEAKERS, FOOT = 10, 28, 4
 STRIP = 14
 """The height of the codes, and that of the ratings. Each is there only if there are any."""
@@ -41,7 +41,7 @@ class Overview(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName("Overview of the whole session")
-        # The timeline answers an edit first; the overview follows a moment later.
+        # The timeline answers an edit first; the overview follows once the hand rests.
         follower = QTimer(self, singleShot=True, interval=FOLLOW_MS)
         follower.timeout.connect(self.redraw)
         workspace.changed.connect(follower.start)

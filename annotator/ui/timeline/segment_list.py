@@ -36,7 +36,7 @@ HEADINGS = ("Start", "Lane and text", "Length", "Sure")
 ROOT = QModelIndex()
 type Index = QModelIndex | QPersistentModelIndex
 ROW_HEIGHT = 26
-CATCH_UP_MS = 30
+CATCH_UP_MS = 110
 MOST_MARKED_RUNS = 200
 
 
@@ -215,7 +215,7 @@ class SegmentList(QWidget):
         self.table = SegmentTable(window, self.model)
         self.search.setParent(self)
         self.setLayout(column(row(self.search, self._count, margin=8), self.table, spacing=0))
-        # The timeline answers an edit first; the list follows a moment later.
+        # The timeline answers an edit first; the list follows once the hand rests.
         self._timer = QTimer(self, singleShot=True, interval=CATCH_UP_MS)
         self._timer.timeout.connect(self.catch_up)
         workspace.changed.connect(self._catch_up_soon)
@@ -244,7 +244,7 @@ class SegmentList(QWidget):
         self._catch_up_soon()
 
     def _catch_up_soon(self) -> None:
-        if self.isVisible() and not self._timer.isActive():
+        if self.isVisible():
             self._timer.start()
 
     def _empty(self) -> None:

@@ -13,6 +13,7 @@ from annotator.ui.timeline.segment_list import SegmentList
 
 
 def test_the_keyboard_goes_round_the_areas(hand):
+    hand.choose("select.find")
     hand.click(2, 0)
     visited = []
     while len(visited) < 8 and hand.timeline not in visited:

@@ -78,6 +78,7 @@ def test_the_overview_moves_the_view(hand):
 
 def test_the_list_sorts_searches_and_selects(hand, qtbot):
     listing = hand.window.findChild(SegmentList)
+    hand.window.show_panel(listing.parent())
     table, model = listing.table, listing.model
     qtbot.waitUntil(lambda: model.rowCount() == 6)
     header = table.horizontalHeader()
