@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton
 
@@ -33,12 +34,15 @@ class Action:
     """If so, `enabled` and `checked` are only called while a recording is open."""
 
 
-class Commands:
+class Commands(QObject):
     """The registry of a window's actions, which keeps their Qt actions and menus up to date."""
+
+    refreshed = Signal()
 
     def __init__(
         self, window: QMainWindow, workspace: Workspace, report: Callable[[str], None]
     ) -> None:
+        super().__init__(window)
         self._window, self._workspace, self._report = window, workspace, report
         self._actions: dict[str, QAction] = {}
         self._families: dict[str, list[str]] = {}
@@ -115,6 +119,7 @@ class Commands:
         """Enable and tick the actions as the present state calls for."""
         for record in self.records.values():
             self._refresh(record)
+        self.refreshed.emit()
 
     def menu(self, layout: Menu) -> QMenu:
         """Return the window's menu with this layout, building it on first use."""

@@ -28,6 +28,8 @@ VIEWING = (
 FOR_CURSOR = "Tab plays  ·  click a segment to select it  ·  drag along a lane to add speech"
 FOR_SEGMENTS = "Tab plays  ·  1, 2… set the speaker  ·  Enter confirms  ·  drag an edge to move it"
 FOR_RANGE = "Tab plays  ·  1, 2… set the speaker  ·  Enter adds a segment  ·  Delete clears it"
+FOR_CODES = "Tab plays  ·  1 to 5 set the intensity  ·  F2 comments  ·  Delete removes the code"
+FOR_PANEL = "Tab plays  ·  the number keys answer in the panel on the right"
 
 
 class ToolBar(QToolBar):
@@ -121,7 +123,10 @@ def _install_hints(window: Window) -> None:
     def show() -> None:
         selection = workspace.selection
         keys = FOR_SEGMENTS if selection.picks else FOR_RANGE if selection.is_range else FOR_CURSOR
+        if workspace.numbers_taken:
+            keys = FOR_PANEL
+        elif workspace.is_open and selection.is_codes(workspace.annotation):
+            keys = FOR_CODES
         hint.setText(keys if window.editing else "")
 
-    window.screen_changed.connect(show)
-    workspace.selection_changed.connect(show)
+    window.commands.refreshed.connect(show)

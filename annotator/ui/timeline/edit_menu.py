@@ -32,6 +32,9 @@ def install(window: Window) -> None:
     def picked() -> bool:
         return bool(workspace.selection.picks)
 
+    def checkable() -> bool:
+        return picked() and not workspace.selection.is_codes(workspace.annotation)
+
     def in_lane() -> bool:
         return workspace.selection.is_range and bool(workspace.annotation.tiers)
 
@@ -45,8 +48,8 @@ def install(window: Window) -> None:
         ("edit.undo", "Undo", _undo, ("Ctrl+Z",), lambda: workspace.history.past),
         ("edit.redo", "Redo", _redo, ("Ctrl+Y", "Ctrl+Shift+Z"), lambda: workspace.history.future),
         ("edit.add_segment", "Add a Segment", _add, ENTER, drawable),
-        ("edit.check", "Mark as Checked", _check, ENTER, picked),
-        ("edit.uncheck", "Mark as Not Checked", _uncheck, ("Shift+Return",), picked),
+        ("edit.check", "Mark as Checked", _check, ENTER, checkable),
+        ("edit.uncheck", "Mark as Not Checked", _uncheck, ("Shift+Return",), checkable),
         ("edit.merge", "Merge", _merge, ("Ctrl+J",), picked),
         ("edit.merge_back", "Merge with the One Before", _merge_back, ("Alt+Backspace",), single),
         ("edit.delete", "Delete", _delete, DELETE, lambda: picked() or in_lane()),

@@ -1,11 +1,12 @@
 """Lanes of segments. Checked ones are solid with a tick; doubtful ones are hatched with a "?"."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from annotator.model import spans
@@ -19,6 +20,7 @@ from annotator.ui.timeline.rows import CENTRE, GUTTER, INSET, Axis, Frame, Row
 from annotator.ui.timeline.waveforms import OVERLAP, SpeakerColumns
 
 PADDING = 5
+BADGE = 18
 MOST_SHAPES = 70
 """With more segments than this in view, a lane is drawn as columns of pixels."""
 UNCHECKED_STRENGTH = 0.36
@@ -76,11 +78,12 @@ class LaneRow(Row):
         if doubtful or self.tier.kind is Kind.EXCLUDED:
             painter.fillRect(shape, QBrush(QColor(colour), HATCHED))
         box.setLeft(max(box.left(), GUTTER))
-        if doubtful:
-            paint_doubt(frame, QPointF(box.left() + min(12, box.width() / 2), box.center().y()))
-        elif solid and box.width() > 18:
-            paint_tick(painter, QPointF(box.left() + 11, box.center().y()), ink)
-        if segment.text and box.width() > 30:
+        if doubtful or (solid and box.width() > 18):
+            look = (theme.warning, theme.warning_tint) if doubtful else (ink, "")
+            left = box.left() + min(11, box.width() / 2) - BADGE / 2
+            corner = QPointF(left, box.center().y() - BADGE / 2).toPoint()
+            painter.drawPixmap(corner, _badge(*look, frame.axis.density))
+        if segment.text and box.width() > (48 if doubtful or solid else 30):
             frame.write(
                 box.adjusted(23 if doubtful or solid else 6, 0, -3, 0), _caption(segment), ink
             )
@@ -195,27 +198,29 @@ def marked(times_s: np.ndarray, half_s: float, marks: spans.Spans) -> np.ndarray
     return (begun > np.searchsorted(marks[:, 1], times_s - half_s)).view(np.uint8)
 
 
+@lru_cache(256)
 def ink_on(fill: str) -> str:
     """Return the text colour, dark or light, that can be read on this fill."""
     red, green, blue = bytes.fromhex(fill[1:])
     return LIGHT.text if 0.3 * red + 0.59 * green + 0.11 * blue > 120 else LIGHT.surface
 
 
-def paint_tick(painter: QPainter, centre: QPointF, colour: str) -> None:
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(QPen(QColor(colour), 1.8))
-    painter.drawPolyline([centre + QPointF(x, y) for x, y in ((-4, 0), (-1, 3.5), (4.5, -4))])
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-
-
-def paint_doubt(frame: Frame, centre: QPointF) -> None:
-    painter, badge = frame.painter, QRectF(centre.x() - 8, centre.y() - 8, 16, 16)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(QColor(frame.theme.warning))
-    painter.setBrush(QColor(frame.theme.warning_tint))
-    painter.drawEllipse(badge)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    painter.drawText(badge, CENTRE, "?")
+@lru_cache(32)
+def _badge(ink: str, ring_fill: str, density: float) -> QPixmap:
+    """Return a tick, or given a fill a ringed "?". Copying one is quicker than drawing it."""
+    made = QPixmap(QSize(BADGE, BADGE) * density)
+    made.setDevicePixelRatio(density)
+    made.fill(Qt.GlobalColor.transparent)
+    with QPainter(made) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(QColor(ink), 1 if ring_fill else 1.8))
+        if ring_fill:
+            painter.setBrush(QColor(ring_fill))
+            painter.drawEllipse(ring := QRectF(1, 1, BADGE - 2, BADGE - 2))
+            painter.drawText(ring, CENTRE, "?")
+        else:
+            painter.drawPolyline([QPointF(5, 9), QPointF(8, 12.5), QPointF(13.5, 5)])
+    return made
 
 
 class Legend(QWidget):
