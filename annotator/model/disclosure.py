@@ -4,6 +4,7 @@ Each value is built anew from the fields that are listed here. So a field that i
 stays private until someone decides otherwise.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import count
 
@@ -27,12 +28,15 @@ from annotator.model.spans import Span
 from annotator.model.text import fitted, with_words, words_of
 
 CUT_OFF = "…"
+RECOGNISERS = ("", "tiny", "base", "small", "turbo")
+"""Any other is known by the name of someone's folder."""
 
 
-def disclosed(shown: Redacted, names: Names) -> Redacted:
+def disclosed(shown: Redacted, names: Names, unnamed: Collection[str] = ()) -> Redacted:
     """Return the speech, codes and ratings with the names replaced and the coders numbered.
 
     Notes, comments and imported tiers go. An excluded range keeps its times and nothing else.
+    The `unnamed` speakers get neutral names.
     """
     excluded = shown.time_of(Kind.EXCLUDED)
     people = [coder for coder in coders(shown) if coder not in ("", CONSENSUS)]
@@ -41,7 +45,8 @@ def disclosed(shown: Redacted, names: Names) -> Redacted:
     for tier in (each for each in shown.tiers if each.kind in (*SPEECH, Kind.CODES)):
         for span in splicing.as_tuples(excluded) if tier.kind in SPEECH else ():
             tier, _ = splicing.cut(tier, span, check=False)
-        name = names.replaced(tier.name)
+        is_unnamed = tier.kind is Kind.SPEAKER and tier.name in unnamed
+        name = "" if is_unnamed else names.replaced(tier.name)
         if tier.kind is Kind.SPEAKER and name != tier.name:
             name = _speaker_name(name, tiers, shown)
         segments = tuple(_segment(segment, names) for segment in tier.segments)
@@ -102,7 +107,7 @@ def _segment(segment: Segment, names: Names) -> Segment:
         words=names.replaced_words(words),
         text_span=segment.text_span,
         intensity=segment.intensity,
-        recogniser=segment.recogniser,
+        recogniser=segment.recogniser if segment.recogniser in RECOGNISERS else "custom",
         language=segment.language,
         text_edited=segment.text_edited,
     )
@@ -111,7 +116,7 @@ def _segment(segment: Segment, names: Names) -> Segment:
 def _speaker_name(wanted: str, earlier: list[Tier], original: Annotation) -> str:
     """Return the name of a speaker who is renamed: a neutral one, unless a new one was given."""
     taken = {tier.name.casefold() for tier in (*earlier, *original.speakers)}
-    if not (wanted.startswith("[") or wanted.casefold() in taken):
+    if wanted and not (wanted.startswith("[") or wanted.casefold() in taken):
         return wanted
     neutral = map(default_name, count(sum(tier.kind is Kind.SPEAKER for tier in earlier)))
     return next(name for name in neutral if name.casefold() not in taken)

@@ -226,7 +226,10 @@ class _FileReader:
     def _find_shifts_s(self) -> np.ndarray:
         """Return what to add to the timestamps of each clip. Camcorders' files are often joined."""
         if not (sound := self.footage.sound):
-            return np.array([-(self._container.start_time or 0) / av.time_base])
+            # AVI stamps a frame with when it is decoded, which is some frames before it shows.
+            delay = self._stream.video_delay * (self._container.format.name == "avi")
+            start_s = (self._container.start_time or 0) / av.time_base
+            return np.array([-start_s - delay / self.footage.frame_rate_hz])
         shifts_s = sound.starts / sound.rate_hz - sound.stamps * self._tick_s
         leaps = np.flatnonzero(np.abs(np.diff(shifts_s)) > CLOCK_LEAP_S) + 1
         return np.array([np.median(clip) for clip in np.split(shifts_s, leaps)])

@@ -10,6 +10,8 @@ from annotator.video.frames import Frame
 
 type Size = tuple[int, int]
 """A width and a height in pixels."""
+UNSTATED = 2
+"""FFmpeg's number for a colour space that the file does not state."""
 
 
 class Orientation(NamedTuple):
@@ -59,6 +61,8 @@ class Scaler:
             steps = [("field", "top")] * picture.interlaced_frame
             width, height = size[::-1] if turn.swapped else size
             colours = "out_color_matrix=bt709:out_range=tv:" * self._pixel_format.startswith("yuv")
+            if picture.colorspace == UNSTATED and min(picture.width, picture.height) >= 720:
+                colours += "in_color_matrix=bt709:"  # FFmpeg would assume standard definition's.
             steps += [
                 ("scale", f"w={width}:h={height}:{colours}flags=bilinear"),
                 ("format", self._pixel_format),

@@ -78,7 +78,8 @@ def doubts_about(names: Names, annotation: Annotation, shown: Redacted) -> list[
     if not any(s.text for tier in annotation.tiers if tier.kind in SPOKEN for s in tier.segments):
         raise AnnotatorError(
             "Names are found in the transcript, and this recording has none, so they would "
-            "still be heard. Transcribe it first, or exclude the places where they are said."
+            "still be heard. Transcribe it first, or exclude the places where they are said "
+            "and choose no names."
         )
     said = names.mentions(annotation)
     doubts = [

@@ -88,7 +88,9 @@ def write_copy(
     """Write the copy into a folder, in place of any earlier one that nobody has worked on."""
     names, stem = names or Names(), copy_name(material.recording)
     warnings = material.warnings(names)
-    shown = disclosed(material.coded, names)
+    # Without a transcript no name can be chosen, so the speakers' own go unasked.
+    unnamed = [] if has_transcript(material.shown) else personal_names(material.shown)
+    shown = disclosed(material.coded, names, unnamed)
     codebook = codebook_for(material.session)
     cut, notes = material.cut((0.0, material.recording.duration_s), names, picture=picture)
     make_folder(out)

@@ -24,7 +24,8 @@ KINDS = {
     "camcorder.mts": {"g": "25", "audio": "ac3", "start_s": 600, "flags": "+ildct+ilme"},
     "long GOP.ts": {"g": "120", "sc_threshold": "0"},
     "disc.mpg": {"codec": "mpeg2video", "audio": "mp2", "g": "12", "bf": "2"},
-    "old.avi": {"codec": "mpeg4", "audio": "pcm_s16le", "g": "30"},
+    "old.avi": {"codec": "mpeg4", "audio": "pcm_s16le", "g": "30", "bf": "2"},
+    "reordered.avi": {"audio": "pcm_s16le", "g": "30"},
     "call.webm": {"codec": "libvpx-vp9", "audio": "libopus", "g": "50", "cpu-used": "8"},
 }
 

@@ -45,7 +45,8 @@ def work_on(path):
             Word(start_s + at / 2, start_s + at / 2 + 0.5, word, 0.9, Origin.PROGRAM, "Winifred")
             for at, word in times
         ]
-        return with_words(Segment(start_s, words[-1].end_s, coder="Winifred"), words)
+        whole = Segment(start_s, words[-1].end_s, coder="Winifred", recogniser="clinicfolder")
+        return with_words(whole, words)
 
     client = heard(0.5, "I am Zelda Quimby."), heard(3, "Then the overdose happened")
     therapist = Segment(*UNTIMED, "Ottokar straddles it"), Segment(8, 9.5, "Tell me more please")
@@ -136,11 +137,7 @@ def loudest(path, start_s, end_s):
 
 
 def test_a_shared_video_holds_nothing_private_and_opens_elsewhere(filmed, tmp_path, annotator):
-    assert {word for _, word in leaks(filmed.parent)} >= {*PRIVATE} - {
-        "clinicfolder",
-        "2031-03",
-        "lavc",
-    }
+    assert {word for _, word in leaks(filmed.parent)} >= {*PRIVATE} - {"2031-03", "lavc"}
     errors = annotator("share", filmed, "--out", tmp_path / "copy", *NAMES)
     assert not leaks(tmp_path / "copy")
     (note,) = (tmp_path / "copy").glob("*.README.txt")
@@ -223,9 +220,13 @@ def test_sharing_again_replaces_the_copy_unless_someone_worked_on_it(filmed, tmp
 def test_names_that_cannot_be_muted_are_reported(lapels, tmp_path, annotator):
     errors = annotator("share", lapels, "--out", tmp_path / "a", "--names", "Selda")
     assert "“Selda” is nowhere in the transcript" in errors and "remain: Zelda" in errors
-    lapels.with_suffix(".session.json").unlink()
+    session = read_session(file := lapels.with_suffix(".session.json"))
+    wordless = Annotation(10, (Tier("Zelda Quimby", segments=(Segment(1, 2),)),))
+    write_session(replace(session, annotation=wordless, codebook=(), scales=()), file)
     errors = annotator("share", lapels, "--out", tmp_path / "b", *NAMES, status=1)
     assert "Transcribe it first" in errors and not (tmp_path / "b").exists()
+    annotator("share", lapels, "--out", tmp_path / "b")
+    assert not leaks(tmp_path / "b")
 
 
 def test_a_video_clip_has_its_frames_sound_and_words(filmed, tmp_path, annotator):
@@ -250,6 +251,20 @@ def test_each_kind_of_clip_plays_and_can_be_made_again(lapels, tmp_path, annotat
         annotator("clip", lapels, "--range", span, "--out", clip)
     assert is_clip(clip) and not is_clip(lapels)
     assert open_recording([clip]).duration_s == pytest.approx(2.5, abs=0.03)
+
+
+def test_a_phones_clip_is_upright_and_holds_no_frame_from_an_excluded_range(tmp_path, annotator):
+    def prepare(_, stream):
+        stream.set_display_rotation(90)
+
+    numbers = [*range(30), *range(60, 75)]  # Frame 29 goes on showing for over a second.
+    phone, clip = tmp_path / "phone.mp4", tmp_path / "clip.mp4"
+    film(phone, talk(3), numbers=numbers, store=lambda grey: np.rot90(grey, -1), prepare=prepare)
+    annotator("clip", phone, "--range", "0-3", "--exclude", "1-1.3", "--out", clip)
+    seen = {number for _, number in watch(clip)}
+    assert {None, 0, 60, 74} <= seen and seen.isdisjoint(range(24, 60))
+    with av.open(str(clip)) as container:
+        assert next(container.decode(video=0)).rotation == 0
 
 
 def test_python_does_what_the_commands_do(lapels, tmp_path):

@@ -140,7 +140,7 @@ def _gcc_phat(ours: Source, theirs: Source, start_s: float, about_s: float) -> f
 
 
 def _correlation(ours: Source, theirs: Source, start_s: float, about_s: float) -> np.ndarray:
-    """Return the envelope of a probe's correlation, from `REACH_S` before `about_s` to as far after.
+    """Return the envelope of a probe's correlation, within `REACH_S` of `about_s`.
 
     The envelope peaks at the delay whatever the polarity and phase.
     """

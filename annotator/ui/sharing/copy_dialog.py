@@ -19,6 +19,7 @@ from annotator.model.annotation import Annotation, Kind
 from annotator.model.exclusion import redact
 from annotator.model.names import Names, likely_names, typed_names
 from annotator.model.text import word_key
+from annotator.model.transcript import has_transcript
 from annotator.ui.controls import column, counted, label, ok_and_cancel
 from annotator.workflow.material import doubts_about
 from annotator.workflow.share import RECOGNISABLE, personal_names
@@ -48,7 +49,9 @@ class CopyDialog(QDialog):
         self.typed = QLineEdit(placeholderText="Other names and places, with commas between")
         self.typed.setAccessibleName("Other names")
         self.typed.setToolTip("To choose a replacement, write Anna=Client")
-        self.picture = QCheckBox("Include the picture (a whole session takes several minutes)")
+        self.picture = QCheckBox(
+            "Include the picture (a whole session can take a quarter of an hour)"
+        )
         self.picture.setChecked(has_picture)
         self.outcome = label(wrap=True)
         buttons = ok_and_cancel(self)
@@ -65,7 +68,8 @@ class CopyDialog(QDialog):
             column(
                 label(
                     "The copy has the recording, speakers, transcript, codes and ratings. Notes, "
-                    f"comments, coders' names, file names, dates and places stay behind. {ranges}",
+                    "comments, coders' names, and the files' names and metadata stay behind. "
+                    + ranges,
                     wrap=True,
                 ),
                 label("Names to replace in the text and mute in the sound", "heading"),
@@ -92,6 +96,7 @@ class CopyDialog(QDialog):
     def _suggest(self) -> None:
         """List the speakers' own names, ticked, and then the words that look like names."""
         speakers = [name for name in personal_names(self._annotation) if word_key(name)]
+        speakers *= has_transcript(self._annotation)  # Otherwise they get neutral names anyway.
         known, likely = Names(speakers), likely_names(redact(self._annotation))
         entries = dict.fromkeys(speakers, "a speaker") | {
             name: counted(times, "time")

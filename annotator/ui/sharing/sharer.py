@@ -8,7 +8,8 @@ from platformdirs import user_documents_path
 from PySide6.QtWidgets import QFileDialog
 
 from annotator.errors import AnnotatorError
-from annotator.model.spans import clock
+from annotator.model.annotation import Kind
+from annotator.model.spans import clock, subtract
 from annotator.progress import Progress
 from annotator.ui.shell.actions import Action
 from annotator.ui.shell.messages import file_filter, showing
@@ -107,7 +108,11 @@ def _write(
         return write(Material(recording, session, shown, located, tuple(notes)), progress)
 
     def done(written: Written) -> None:
-        text = " ".join([summary(written), *written.warnings])
+        text, workspace = " ".join([summary(written), *written.warnings]), window.workspace
+        if workspace.is_open and workspace.recording == recording:
+            now, then = (each.annotation.time_of(Kind.EXCLUDED) for each in (workspace, session))
+            if len(subtract(now, then)):
+                text = f"What you have excluded meanwhile is still in it, so make it again. {text}"
         window.notices.post("export", text, choices=showing(written.paths[0].parent))
 
     window.tasks.start(title, work, done, outlives_recording=True)

@@ -162,7 +162,7 @@ class PictureFeed:
         (plane,) = scaled.planes
         form = QImage.Format.Format_RGB32
         image = QImage(memoryview(plane), scaled.width, scaled.height, plane.line_size, form)
-        return Still(frame.start_s, frame.end_s, room, image.copy())
+        return Still(frame.start_s, frame.end_s, room, image)  # which keeps the plane alive
 
     def _keep(self, still: Still) -> None:
         """Add a picture, and let go of those that the playhead has left."""

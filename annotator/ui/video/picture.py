@@ -271,6 +271,9 @@ class Picture(QObject):
     def _detach(self) -> None:
         self._shown, self._detached = True, not self._detached
         self._own_window.setWindowState(Qt.WindowState.WindowNoState)
+        if not self._own_window.testAttribute(Qt.WidgetAttribute.WA_Moved):
+            corner = self._window.geometry().topRight()  # clear of the timeline
+            self._own_window.move(corner - QPoint(self._own_window.width(), 0))
         (self._own_window.column if self._detached else self._pane).addWidget(self.view)
         self._arrange()
 

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from annotator.ui.controls import column, holding, row
 
-DETACHED_SIZE = QSize(800, 450)
+DETACHED_SIZE = QSize(640, 360)
 
 
 class PictureView(QWidget):
@@ -49,6 +49,7 @@ class PictureView(QWidget):
 
     def add_buttons(self, buttons: Sequence[QWidget]) -> None:
         for each in buttons:
+            each.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Tab and Space go on playing
             self._buttons.addWidget(each)
 
     def display(self, image: QImage | None, remark: str = "") -> None:
