@@ -42,8 +42,7 @@ def convert(source: Path, target: Path) -> None:
             json.loads((source / f"{name}.json").read_bytes())
             for name in ("config", "generation_config", "tokenizer")
         )
-        with safe_open(source / "model.safetensors", "numpy") as tensors:
-            spec = _specification(config, _Weights(tensors))
+        spec = _specification(config, _Weights(source / "model.safetensors"))
         _configure(spec, config, generation, tokenizer)
         spec.validate()
     except FileNotFoundError as error:
@@ -63,11 +62,13 @@ def convert(source: Path, target: Path) -> None:
 class _Weights:
     """Copies named tensors into the layers of a specification."""
 
-    def __init__(self, tensors: Any) -> None:
-        self._tensors = tensors
+    def __init__(self, path: Path) -> None:
+        self._path = path
 
     def __getitem__(self, name: str) -> np.ndarray:
-        return self._tensors.get_tensor(f"model.{name}")
+        # While it stays open, all that was read is in memory a second time.
+        with safe_open(self._path, "numpy") as tensors:
+            return tensors.get_tensor(f"model.{name}")
 
     def linear(self, layer: Any, *names: str) -> None:
         """Fill a layer with one projection, or several stacked. A key projection has no bias."""

@@ -35,8 +35,9 @@ SKIPPED_S = 1.5
 """Speech this long that got no word is heard once more, apart from what was around it."""
 LANGUAGE_WINDOWS = 3
 MOST_WORDS_A_SECOND = 9.0
+LEAST_FILLED = 0.1
 LEAST_CONFIDENCE = 0.15
-"""A piece's words are invented if they are faster than the first, or less sure than the second."""
+"""A piece's words are invented if they are faster, fill less of it, or are less sure than this."""
 
 
 @dataclass(frozen=True)
@@ -170,11 +171,16 @@ def _listen(
 
 
 def _is_credible(words: Sequence[Word], piece: Piece) -> bool:
-    room = 2 + MOST_WORDS_A_SECOND * (piece.speech[1] - piece.speech[0])
+    length_s = piece.speech[1] - piece.speech[0]
+    spoken_s = spans.covered_s(
+        spans.as_spans(piece.speech), spans.as_spans([(w.start_s, w.end_s) for w in words])
+    ).sum()
+    if length_s > SKIPPED_S and spoken_s < LEAST_FILLED * length_s:
+        return False
     confidences = [word.confidence or 0 for word in words]
     # “Thank you” over music has one unlikely word, and then a sure one.
     sure = geometric_mean(c + 0.01 for c in confidences) if len(words) <= 3 else fmean(confidences)
-    return len(words) <= room and sure >= LEAST_CONFIDENCE
+    return len(words) <= 2 + MOST_WORDS_A_SECOND * length_s and sure >= LEAST_CONFIDENCE
 
 
 def with_heard(annotation: Annotation, heard: Iterable[Heard]) -> Annotation:
