@@ -4,17 +4,24 @@ xvfb-run -s "-screen 0 2800x1600x24" python docs/screenshots.py
 """
 
 import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QPoint, QRect, QRectF, Qt, QTimer
+import soundfile
+from PySide6.QtCore import QEventLoop, QPoint, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter
 
-from annotator.model.edits import segments
+from annotator.bundled import resource
+from annotator.formats.script import read_script
+from annotator.model.edits import codes, segments
+from annotator.transcription.laying import lay
 from annotator.ui.application import start
-from annotator.ui.coding.codes import EXAMPLES, apply_code, use_codebook
 from annotator.ui.review.naming import NamingDialog
-from annotator.ui.shell.step_bar import StepBar
+from annotator.ui.shell.panels import Place
+from annotator.ui.study.organiser import Organiser
+from annotator.ui.study.screen import StudyScreen
 from annotator.ui.theme import LIGHT
 from annotator.ui.workspace import Selection
 
@@ -34,10 +41,10 @@ def settle(window):
         quiet = quiet + 1 if window.tasks.idle else 0
 
 
-def illustrate(window, name, widget, area=None):
+def illustrate(window, name, widget):
     """At both densities: Qt picks the @2x file on a dense screen."""
     settle(window)
-    picture = (widget.grab(area) if area else widget.grab()).toImage()
+    picture = widget.grab().toImage()
     with QPainter(picture) as painter:
         painter.setPen(QColor(LIGHT.wave))
         painter.drawRect(QRectF(QPoint(), picture.deviceIndependentSize()))
@@ -47,17 +54,30 @@ def illustrate(window, name, widget, area=None):
         scaled.save(str(GUIDE / f"{name}{suffix}.png"), quality=0)
 
 
-def lanes_area(window):
-    timeline = window.page.timeline
-    settle(window)
-    top = timeline.mapTo(window.page, QPoint(0, timeline.lanes[0].top)).y()
-    return QRect(0, top, window.page.width(), window.page.height() - top)
+def add_words(workspace, home):
+    """Place the demo's own script on its segments, which needs no recogniser."""
+    truth, script = resource("demo") / "synthetic-demo-truth.TextGrid", home / "script.vtt"
+    subprocess.run([sys.executable, "-m", "annotator", "convert", truth, script], check=True)
+    workspace.edit("Add a Transcript", lay(workspace.annotation, read_script(script))[0])
 
 
-def photograph(window):
+def add_coding(window):
+    workspace, commands = window.workspace, window.commands
+    window.saver.person = ""
+    commands.trigger("codes.example")
+    workspace.edit("Check", segments.check(workspace.annotation, [(0, 0), (0, 1), (1, 0), (1, 1)]))
+    for span, code in ((1, 4.1), 4), ((31.4, 36.4), 4), ((45.4, 48.5), 3), ((15.5, 18.6), 3):
+        workspace.select(Selection(span))
+        commands.trigger(f"codes.apply.{code}")
+    scale = workspace.session.scales[0]
+    rated = codes.rate(workspace.annotation, scale.name, (0, workspace.annotation.end_s), 4)
+    workspace.edit("Rate", rated)
+
+
+def photograph_session(window, home):
     workspace, commands = window.workspace, window.commands
     workspace.play_requested.disconnect()
-    window.resize(1100, 600)
+    window.resize(1280, 700)
     settle(window)
     window.notices.dismiss_all()
     illustrate(window, "window", window)
@@ -69,30 +89,49 @@ def photograph(window):
         field.setText(name)
     naming.accept()
 
-    commands.trigger("view.side_panel")
-    window.resize(1100, 520)
     commands.trigger("review.start")
-    settle(window)
-    top = window.findChild(StepBar).y()
-    illustrate(window, "review", window, QRect(0, top, window.width(), window.height() - top))
+    illustrate(window, "review", window.page.timeline)
     commands.trigger("select.escape")
 
-    use_codebook(window, EXAMPLES, "Use Example Codes")
+    add_words(workspace, home)
+    add_coding(window)
     workspace.set_view(0, 30)
-    workspace.edit("Check", segments.check(workspace.annotation, [(0, 0), (0, 1), (1, 0), (1, 1)]))
-    for span, code in (((1, 4.1), "question"), ((15.5, 18.6), "reflection")):
-        workspace.select(Selection(span))
-        apply_code(window, next(each for each in EXAMPLES if each.name == code))
-    workspace.select(Selection.of(workspace.annotation, [(0, 2)]))
-    window.resize(GUIDE_WIDTH, 640)
-    illustrate(window, "codes", window.page, lanes_area(window))
-
-    commands.trigger("view.side_panel")
-    commands.trigger("view.spectrogram")
-    window.resize(1366, 768)
+    window.notices.dismiss_all()
     window.statusBar().clearMessage()
+    illustrate(window, "codes", window)
+    window.resize(1366, 768)
     settle(window)
     window.grab().save(str(DOCS / "screenshot.png"), quality=0)
+
+    commands.trigger("plots.show")
+    commands.trigger("view.enlarge")
+    illustrate(window, "plots", window.panels.places[Place.MAIN])
+    window.close_recording()
+
+
+def photograph_study(window, home):
+    """Cut the demo into the sessions of two clients, one with a file for each microphone."""
+    sound, rate = soundfile.read(resource("demo") / "synthetic-demo.flac")
+    for client in "AB":
+        (home / "Pilot study" / f"Client {client}").mkdir(parents=True)
+    for number in range(1, 7):
+        part = sound[(number - 1) * 8 * rate :][: 45 * rate]
+        if number <= 4:
+            soundfile.write(home / f"Pilot study/Client A/session {number}.wav", part, rate)
+        for channel, role in enumerate(("client", "therapist") if number > 4 else ()):
+            name = f"Pilot study/Client B/session {number - 4} {role}.wav"
+            soundfile.write(home / name, part[:, channel], rate)
+    window.resize(1200, 600)
+    window.open([home / "Pilot study"])
+    settle(window)
+    screen = window.findChild(StudyScreen)
+    screen.next.click()
+    illustrate(window, "pairing", organiser := window.findChild(Organiser))
+    organiser.accept()
+    settle(window)
+    screen.speakers.setText("Client, Therapist")
+    screen.next.click()
+    illustrate(window, "study", screen)
 
 
 def main():
@@ -102,7 +141,8 @@ def main():
         os.environ["QT_SCALE_FACTOR"] = "2"
         _, window = start(["demo"])
         try:
-            photograph(window)
+            photograph_session(window, Path(home))
+            photograph_study(window, Path(home))
         finally:
             window.close()
 

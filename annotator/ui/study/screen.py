@@ -37,7 +37,7 @@ from annotator.study.scan import (
 )
 from annotator.study.status import Status
 from annotator.ui import coding, preferences
-from annotator.ui.controls import button, column, counted, isolated, label, row, shortened
+from annotator.ui.controls import button, column, counted, holding, isolated, label, row, shortened
 from annotator.ui.plots.settings_dialog import SettingsDialog
 from annotator.ui.preferences import measure_settings
 from annotator.ui.shell.messages import showing
@@ -83,8 +83,11 @@ class StudyScreen(QWidget):
         self.tabs.addTab(self.results, "Over time")
         self.search = StudySearch(window)
         self.tabs.addTab(self.search, "Search the words")
+        self.remarks = label(role="warning", wrap=True)
+        self.remarks.setMargin(10)
+        listing = holding(column(self.sessions, self.remarks, spacing=0))
         body = QSplitter(childrenCollapsible=False, handleWidth=1)
-        for at, (part, width) in enumerate(((self.sessions, 760), (self.tabs, 600))):
+        for at, (part, width) in enumerate(((listing, 760), (self.tabs, 600))):
             body.addWidget(part)
             body.setStretchFactor(at, 1)
             part.setMinimumWidth(width // 2)
@@ -97,6 +100,8 @@ class StudyScreen(QWidget):
         self.sessions.currentItemChanged.connect(
             lambda: self.results.show_client(*self.sessions.client())
         )
+        for signal in self.sessions.currentItemChanged, self.sessions.updated:
+            signal.connect(self._show_remarks)
         self.results.chosen.connect(lambda name: self.visitor.open(self.sessions.rows[name].entry))
         window.theme_changed.connect(self.sessions.write_all)
         window.tasks.changed.connect(self._notice_stop)
@@ -178,6 +183,10 @@ class StudyScreen(QWidget):
             self._window.notices.post(
                 "study", text, choices=showing(study.manifest, "Open the list")
             )
+
+    def _show_remarks(self) -> None:
+        self.remarks.setText(shortened(self.sessions.remarks(), 600))
+        self.remarks.setVisible(bool(self.remarks.text()))
 
     def _ask_names(self) -> None:
         self.speakers.show()

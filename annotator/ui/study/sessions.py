@@ -17,8 +17,8 @@ from annotator.ui import theme
 from annotator.ui.controls import ENTER_KEYS, claim, counted, tooltip
 
 HEADINGS = ("Client and session", "Length", "Left to do", "Coded by", "Remarks")
-WIDTHS = (230, 66, 200, 130)
-LEFT_TO_DO = 2
+WIDTHS = (220, 62, 200, 110)
+LEFT_TO_DO, CODED_BY, REMARKS = 2, 3, 4
 NAME = Qt.ItemDataRole.UserRole
 NO_CLIENT = "No client yet"
 MOST_UNFOLDED = 60
@@ -41,6 +41,10 @@ def left_to_do(review: ReviewSummary) -> str:
     if review.status is Status.DIARIZED and is_reviewed(review):
         return "✓  Nothing doubtful" if review.speakers else "No speech was found"
     return "✓  Review finished" if is_reviewed(review) else f"Review {places}".strip()
+
+
+def remarks_on(row: ScannedEntry) -> list[str]:
+    return [*row.review.warnings, *map(str, row.issues)]
 
 
 class SessionTree(QTreeWidget):
@@ -99,6 +103,7 @@ class SessionTree(QTreeWidget):
             self._write(name)
         for at in range(self.topLevelItemCount()):
             self._sum_up(self.topLevelItem(at))
+        self.setColumnHidden(CODED_BY, not any(map(self.coders.get, self.rows)))
         self.updated.emit()
 
     def update_row(self, row: ScannedEntry) -> None:
@@ -110,6 +115,11 @@ class SessionTree(QTreeWidget):
 
     def choose(self, name: str) -> None:
         self.setCurrentItem(self._items[name])
+
+    def remarks(self) -> str:
+        """Return the chosen session's remarks in full."""
+        row = self.currentItem() and self.rows.get(self.currentItem().data(0, NAME))
+        return " ".join(remarks_on(row)) if row else ""
 
     def client(self) -> tuple[str, dict[str, str]]:
         """Return the chosen client, and the number of each of their sessions by its name."""
@@ -134,7 +144,7 @@ class SessionTree(QTreeWidget):
     def _write(self, name: str) -> None:
         item, row, look = self._items[name], self.rows[name], theme.current()
         review, files = row.review, len(row.entry.paths)
-        remarks = [*review.warnings, *map(str, row.issues)]
+        remarks = remarks_on(row)
         title, number = PurePosixPath(name).name, self._numbers[name]
         if number.lstrip("0") not in ("", *re.findall(r"0*(\d+)", title)):
             title = f"{number}  ·  {title}"
@@ -151,7 +161,7 @@ class SessionTree(QTreeWidget):
             item.setToolTip(at, tip)
         colours = {Status.FAILED: look.danger, Status.NEW: look.muted}
         colour = look.good if is_reviewed(review) else colours.get(review.status, look.text)
-        for at, each in (1, look.muted), (LEFT_TO_DO, colour), (4, look.warning):
+        for at, each in (1, look.muted), (LEFT_TO_DO, colour), (REMARKS, look.warning):
             item.setForeground(at, QColor(each))
 
     def _sum_up(self, client: QTreeWidgetItem) -> None:

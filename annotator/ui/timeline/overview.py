@@ -194,4 +194,4 @@ def _paint_ratings(frame: Frame, session: Session, top: float) -> None:
         (low, high), line = ranges[rating.scale], list(ranges).index(rating.scale)
         box = frame.axis.box((rating.start_s, rating.end_s), top + line * height, height)
         strength = (rating.value - low + 1) / (high - low + 1)
-        frame.painter.fillRect(box.adjusted(0, 0, -1, 0), faint(frame.theme.accent, strength))
+        frame.painter.fillRect(box.adjusted(0, 0, -1, 0), faint(frame.theme.muted, 0.75 * strength))
