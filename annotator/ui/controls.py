@@ -7,7 +7,7 @@ import html
 from collections.abc import Callable, Container
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -49,12 +49,27 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
 
 def sentence(role: str = "") -> QLabel:
     """Return a right-aligned label that never widens the window."""
-    made = label(role=role)
+    made = ElidedLabel(role)
     made.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
     policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     policy.setHorizontalStretch(1)
     made.setSizePolicy(policy)
     return made
+
+
+class ElidedLabel(QLabel):
+    """One line of plain text that never widens its layout, and ends in "…" where it is cut."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        box = self.contentsRect()
+        line = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, box.width())
+        with QPainter(self) as painter:
+            painter.drawText(box, self.alignment(), line)
 
 
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy
+from PySide6.QtWidgets import QFrame, QMenu
 
 from annotator.ui import theme
-from annotator.ui.controls import button, column, holding, label, row, tooltip
+from annotator.ui.controls import ElidedLabel, button, column, holding, label, row, tooltip
 from annotator.ui.plots.charts import (
     AROUSAL,
     CODES,
@@ -46,9 +46,8 @@ class PlotsPanel(QFrame):
         self._playhead_s = 0.0
         self._drawn: dict[str, object] = {}
         self.chips = {word: button(word, partial(self._choose, word), "step") for word in CHOICES}
-        self.caption, self.message = label(role="muted"), label(role="muted", wrap=True)
+        self.caption, self.message = ElidedLabel("muted"), label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._show_all = button("Whole session", self._zoom_out, "link")
         more = button("More", lambda: None, "link")
         more.setMenu(menu := QMenu(more))

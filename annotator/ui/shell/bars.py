@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from annotator.ui import theme
-from annotator.ui.controls import label
+from annotator.ui.controls import ElidedLabel
 from annotator.ui.shell.menus import SPEED_MENU
 from annotator.ui.shell.transport import Clock
 from annotator.ui.shell.window import Window
@@ -116,8 +116,7 @@ def fill_status_bar(window: Window) -> None:
 
 def _install_hints(window: Window) -> None:
     """Make the status bar name the keys that suit the selection."""
-    hint, workspace = label(role="muted"), window.workspace
-    hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    hint, workspace = ElidedLabel("muted"), window.workspace
     window.statusBar().addWidget(hint, 1)
 
     def show() -> None:

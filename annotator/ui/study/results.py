@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QStandardItemModel
-from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QSizePolicy
+from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout
 
 from annotator.progress import Progress
 from annotator.ui import theme
-from annotator.ui.controls import button, column, label, row, shortened
+from annotator.ui.controls import ElidedLabel, button, column, label, row, shortened
 from annotator.ui.plots.charts import Chart, Mark
 from annotator.ui.shell.messages import open_with_system
 from annotator.ui.shell.window import Window
@@ -84,9 +84,7 @@ class Results(QFrame):
         self._courses: list[Course] = []
         self._numbers: Mapping[str, str] = {}
         self.view: ChartView | None = None
-        self.client, self.caption = label(role="heading"), label(role="muted")
-        for text in self.client, self.caption:
-            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.client, self.caption = ElidedLabel("heading"), ElidedLabel("muted")
         self.measure = QComboBox(maxVisibleItems=24, minimumContentsLength=24)
         self.measure.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMenu,
     QPushButton,
-    QSizePolicy,
     QSplitter,
     QTabWidget,
     QWidget,
@@ -37,7 +36,17 @@ from annotator.study.scan import (
 )
 from annotator.study.status import Status
 from annotator.ui import coding, preferences
-from annotator.ui.controls import button, column, counted, holding, isolated, label, row, shortened
+from annotator.ui.controls import (
+    ElidedLabel,
+    button,
+    column,
+    counted,
+    holding,
+    isolated,
+    label,
+    row,
+    shortened,
+)
 from annotator.ui.plots.settings_dialog import SettingsDialog
 from annotator.ui.preferences import measure_settings
 from annotator.ui.shell.messages import showing
@@ -107,8 +116,7 @@ class StudyScreen(QWidget):
         window.tasks.changed.connect(self._notice_stop)
 
     def _heading(self) -> QBoxLayout:
-        self.title, self.counts = label(role="screen"), label(role="muted")
-        self.counts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.title, self.counts = label(role="screen"), ElidedLabel("muted")
         self._back = button("", lambda: self._window.show_screen(self._window.panels), "link")
         settings = button("Settings", lambda: None, "link")
         settings.setMenu(menu := QMenu(self))

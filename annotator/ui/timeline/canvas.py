@@ -132,14 +132,14 @@ class Ghost:
 class Canvas(QWidget):
     """Keeps the painted rows as a picture, under the selection and playhead, which move often."""
 
-    usual_height_changed = Signal()
+    heights_changed = Signal()
     rows_placed = Signal()
 
     def __init__(self, workspace: Workspace, contents: RowContents) -> None:
         super().__init__()
         self.workspace, self._contents = workspace, contents
         self._rows: list[Row] = []
-        self.usual_height = 0
+        self.least_height = self.usual_height = 0
         self._picture = QPixmap()
         self._stale_rows = self._stale_picture = True
         self._playhead_s: float | None = None
@@ -163,10 +163,10 @@ class Canvas(QWidget):
             stack(self._rows, RULER, self.height())
             least = RULER + sum(row.least_height for row in self._rows)
             usual = RULER + sum(row.usual_height for row in self._rows)
-            self.setMinimumHeight(least)
-            if (wanted := least if self._contents.compact else usual) != self.usual_height:
-                self.usual_height = wanted
-                self.usual_height_changed.emit()
+            heights = least, least if self._contents.compact else usual
+            if heights != (self.least_height, self.usual_height):
+                self.least_height, self.usual_height = heights
+                self.heights_changed.emit()
             self.rows_placed.emit()
         return self._rows
 

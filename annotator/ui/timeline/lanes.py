@@ -138,7 +138,8 @@ class SpeakerRow(LaneRow):
         speaks = spans.contains(self.tier.spans[axis.visible(self.tier.spans)], axis.column_times_s)
         overlaps = (speaks & (self._voices.who == OVERLAP)).view(np.uint8)
         bottom = self.box(frame, (0, 0)).bottom()
-        frame.pixels(axis.band(bottom - 4, 4), overlaps, ["", frame.theme.text])
+        thickness = 4 if self.height > 36 else 2
+        frame.pixels(axis.band(bottom - thickness, thickness), overlaps, ["", frame.theme.text])
 
     def paint_heading(self, frame: Frame) -> None:
         painter, theme = frame.painter, frame.theme

@@ -1,14 +1,22 @@
 """The page that shows a recording: the overview, the timeline and the selection's text."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea, QWidget
 
 from annotator.model.annotation import Kind
 from annotator.model.edits import codes, segments
 from annotator.model.edits.segments import Pick
 from annotator.model.review import review_state
 from annotator.model.spans import clock
-from annotator.ui.controls import TAB_PLAYS, column, counted, isolated, label, row, shortened
+from annotator.ui.controls import (
+    TAB_PLAYS,
+    ElidedLabel,
+    column,
+    counted,
+    isolated,
+    row,
+    shortened,
+)
 from annotator.ui.tasks import BackgroundTasks
 from annotator.ui.timeline.canvas import RowContents
 from annotator.ui.timeline.overview import Overview
@@ -36,9 +44,12 @@ class TimelinePage(QWidget):
         self.inspector.text.returnPressed.connect(self.timeline.setFocus)
         workspace.selection_changed.connect(self._show_active_lane)
         self.overview.height_changed.connect(self.height_wanted)
-        self.timeline.usual_height_changed.connect(
-            self.height_wanted, Qt.ConnectionType.QueuedConnection
-        )
+        # Queued, as rows are built while painting, when a scroll bar must not change the width.
+        self.timeline.heights_changed.connect(self._make_room, Qt.ConnectionType.QueuedConnection)
+
+    def _make_room(self) -> None:
+        self.timeline.setMinimumHeight(self.timeline.least_height)
+        self.height_wanted.emit()
 
     @property
     def wanted_height(self) -> int:
@@ -74,8 +85,7 @@ class Inspector(QFrame):
         self._typing_in: Pick | None = None
         self.takes_letters = True
         """False during a review, where a stray letter would take the keyboard from the answers."""
-        self.summary = label()
-        self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.summary = ElidedLabel()
         self.text = QLineEdit(maxLength=2**30)
         self.text.setProperty(TAB_PLAYS, True)
         self.text.setAccessibleName("Text of the selected segment")

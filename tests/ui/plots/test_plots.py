@@ -1,6 +1,7 @@
 """The plots, the exports and their settings, by real clicks and keys."""
 
 import csv
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -9,10 +10,11 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
-from annotator.model.annotation import Annotation
-from annotator.model.edits import lanes
+from annotator.model.annotation import Annotation, Kind, Segment, Tier
+from annotator.model.codebook import Code
+from annotator.model.edits import codes, lanes
 from annotator.ui import theme
-from annotator.ui.plots.charts import AROUSAL, LENGTHS, PITCH
+from annotator.ui.plots.charts import AROUSAL, CODES, LENGTHS, PITCH, RATINGS
 from annotator.ui.plots.panel import PlotsPanel
 from annotator.ui.plots.settings_dialog import SettingsDialog
 from annotator.ui.shell.panels import Place
@@ -170,4 +172,24 @@ def test_the_report_is_one_page(no_workers, opened, dialogue, qtbot):
     text = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout
     assert text.count("\f") == 1
     expected = "<b>A", "210 Hz", "0:10", "not a diagnosis"
+    command[1:1] = ["-bbox"]
+    boxes = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout
+    right = float(re.search(r'xMax="([\d.]+)"[^>]*>gap<', boxes)[1])
+    assert float(re.search(r'xMin="([\d.]+)"[^>]*>Backchannels<', boxes)[1]) > right + 8
     assert all(words in " ".join(text.split()) for words in expected)
+
+
+def test_codes_and_ratings_are_plotted_without_what_is_excluded(no_workers, opened, qtbot):
+    coded, _ = codes.add(opened.workspace.annotation, Code("rupture"), [(4, 6)])
+    coded, _ = codes.add(coded, Code("private"), [(17, 18)])
+    coded = codes.rate(coded, "Depth", (0, 10), 3)
+    excluded = Tier("Excluded", Kind.EXCLUDED, (Segment(16.5, 20),))
+    opened.workspace.edit("Code", replace(coded, tiers=(*coded.tiers, excluded)))
+    view = plots(qtbot, opened, CODES, RATINGS).views[CODES]
+    assert view.chart.rows == [("rupture", "1 time, 0:02 in all")]
+    assert opened.findChild(PlotsPanel).views[RATINGS].chart.rows == [("Depth", "mean 3.0")]
+    click(qtbot, view, view.chart.marks[0])
+    assert opened.workspace.selection.span == (4, 6)
+    box = view.place_of(view.chart.marks[0])
+    column = view.grab().toImage().pixelColor(round(box.left()), round(box.center().y()))
+    assert column.name() == theme.LIGHT.danger, "the playhead"

@@ -4,8 +4,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from annotator.diarization.merge import Detection
-from annotator.model.annotation import Annotation, Segment, Tier
-from annotator.model.edits import lanes
+from annotator.model.annotation import Annotation, Kind, Segment, Tier
+from annotator.model.codebook import Code
+from annotator.model.edits import codes, lanes
 from annotator.model.spans import clock
 from annotator.ui import theme
 from annotator.ui.speaker_slots import slots_of
@@ -139,3 +140,23 @@ def test_a_speaker_who_is_added_changes_nobodys_key(hand):
     hand.workspace.edit("Rename", lanes.rename(hand.workspace.annotation, {0: "Zoe", 1: "Al"}))
     hand.choose("speakers.add")
     assert slots_of(hand.workspace.annotation) == {"Al": 1, "Zoe": 2, "Speaker 3": 3}
+
+
+def test_lanes_that_outgrow_the_room_get_a_scroll_bar(hand, qtbot):
+    tiers = (*hand.tiers, *(Tier(f"Notes {n}", Kind.NOTES) for n in range(20)))
+    hand.workspace.edit("Import", Annotation(20.0, tiers))
+    hand.timeline.repaint()
+    qtbot.waitUntil(hand.window.page.scroller.verticalScrollBar().isVisible)
+
+
+def test_codes_and_ratings_show_in_the_overview(hand):
+    coded, _ = codes.add(hand.workspace.annotation, Code("rupture"), [(4, 8)])
+    hand.workspace.edit("Code", codes.rate(coded, "Depth", (0, 20), 3))
+    overview = hand.window.page.overview
+    overview.redraw()
+    picture, x = overview.grab().toImage(), round(overview.axis.x(6))
+    coded_here, elsewhere = (
+        [picture.pixelColor(at, y).name() for y in (45, 59)] for at in (x, 2 * x)
+    )
+    assert coded_here[0] != elsewhere[0] and coded_here[1] == elsewhere[1] != elsewhere[0]
+    assert overview.described(6) == ["rupture, 0:04 to 0:08", "Depth: 3"]
