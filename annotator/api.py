@@ -68,6 +68,7 @@ __all__ = [
     "Tables",
     "Tier",
     "clip",
+    "coder_agreement",
     "compare",
     "convert",
     "diarize",
@@ -323,6 +324,16 @@ def compare(reference: Annotated, other: Annotated, scoring: Scoring | None = No
     result = comparison.compare(annotation_of(reference), annotation_of(other), scoring)
     _warn(result.remarks)
     return result
+
+
+def coder_agreement(*paths: Path | str, tolerance_s: float = 2.0) -> dict[str, object]:
+    """Return how far coders agree on codes and ratings: pooled, and under "sessions" for each."""
+    from annotator.workflow.agreement import agreement_of, read_sessions
+
+    sessions, failed = read_sessions([*map(Path, paths)])
+    found = agreement_of(sessions, tolerance_s, failed)
+    _warn([*found.notes, *found.failed])
+    return {**found.pooled, "sessions": found.by_session}
 
 
 def convert(

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from annotator.errors import AnnotatorError
 from annotator.formats.spreadsheet import cell_key, read_rows
+from annotator.formats.table_files import unguarded
 from annotator.formats.times import read_range
 from annotator.measures.settings import MeasureSettings
 from annotator.model.settings import DiarizationSettings, Files
@@ -59,7 +60,7 @@ class Listing:
 
 def read_manifest(path: Path) -> tuple[Listing, ...]:
     """Read the sessions in a CSV or XLSX file. Rows of one dyad and session are joined."""
-    rows = read_rows(path)
+    rows = [[*map(unguarded, row)] for row in read_rows(path)]
     try:
         listings = _listings(rows)
         _require_dyads(listings)

@@ -9,7 +9,7 @@ from annotator.errors import AnnotatorError
 from annotator.measures.data_frames import DataFrames
 from annotator.model.annotation import SPEECH, Kind
 from annotator.model.exclusion import Redacted
-from annotator.model.spans import Spans
+from annotator.model.spans import Spans, subtract
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 """Okabe and Ito's, which people with any colour blindness tell apart."""
@@ -30,7 +30,10 @@ class SessionFigure(Figure):
 def plot_annotation(annotation: Redacted) -> Figure:
     """Draw a lane for each speaker and each tier of codes."""
     tiers = [tier for tier in annotation.tiers if tier.kind in (*SPEECH, Kind.CODES, Kind.EXCLUDED)]
-    lanes = [(tier.name, tier.spans) for tier in tiers]
+    hidden = annotation.time_of(Kind.EXCLUDED)
+    lanes = [
+        (t.name, t.spans if t.kind is Kind.EXCLUDED else subtract(t.spans, hidden)) for t in tiers
+    ]
     return _figure(lanes, (annotation.start_s, annotation.end_s), 0)[0]
 
 

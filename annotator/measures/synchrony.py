@@ -47,15 +47,29 @@ def synchrony(runs: Sequence[Numbers], *, tested: bool) -> Estimate:
     if not tested:
         return Estimate(n, value)
     freedom = sum(np.maximum(count - count // STEPS_PER_COSINE - 2, 0) for count in _counts(runs))
-    quick = [_standardised(_without_drift(run)) for run in runs]
-    shifts = _shifts(runs)
-    products = sum(np.einsum("mn,msn->ms", a, _rolled(b, shifts)) for a, b in quick)
-    norms = np.linalg.norm(np.concatenate(quick, axis=-1), axis=-1).prod(axis=0)
-    r = ratio(products, norms[:, None])
-    # Few shifts can understate the spread, so it is never taken as less than that of white noise.
-    variance = np.maximum(_mean(r[:, 1:] ** 2), ratio(1 - r[:, 0] ** 2, freedom - 1))
-    p = _two_sided(r[:, 0] / np.sqrt(np.maximum(variance, FLAT)), freedom - 1)
+    r, by_shifts, by_signs = _correlation([*map(_without_drift, runs)])
+    variance = np.fmax(by_shifts, by_signs)
+    p = _two_sided(r / np.sqrt(np.maximum(variance, FLAT)), freedom - 1)
     return Estimate(n, value, p=p + 0 * value)
+
+
+def _correlation(runs: Sequence[Numbers]) -> tuple[Numbers, Numbers, Numbers]:
+    """Return the pooled r, and its variance by chance: over circular shifts, and over signs.
+
+    The second turns each cosine of one person's series upside down at random. It is the larger
+    where both series hold a few slow waves, which meet in phase more often than shifts suggest.
+    """
+    from scipy import fft
+
+    runs = [_standardised(run) for run in runs]
+    norms = np.linalg.norm(np.concatenate(runs, axis=-1), axis=-1).prod(axis=0)[:, None]
+    shifts = _shifts(runs)
+    r = ratio(sum(np.einsum("mn,msn->ms", a, _rolled(b, shifts)) for a, b in runs), norms)
+    cosines = np.zeros((len(r), max(run.shape[-1] for run in runs)))
+    for run in filter(np.size, runs):
+        cosines[:, : run.shape[-1]] += fft.dct(run, norm="ortho").prod(axis=0)
+    by_signs = np.sum(ratio(cosines, norms) ** 2, axis=1) * (1 - r[:, 0] ** 2)
+    return r[:, 0], _mean(r[:, 1:] ** 2), by_signs
 
 
 def proximity(runs: Sequence[Numbers], *, tested: bool) -> Estimate:
@@ -70,9 +84,14 @@ def proximity(runs: Sequence[Numbers], *, tested: bool) -> Estimate:
     value = _enough(n, raw[:, 0])
     if not tested:
         return Estimate(n, value)
-    steady = _closeness([_without_drift(run) + _mean(run)[..., None] for run in runs], shifts)
+    quick = [*map(_without_drift, runs)]
+    steady = _closeness(
+        [q + _mean(run)[..., None] for q, run in zip(quick, runs, strict=True)], shifts
+    )
     away = np.abs(steady - _mean(steady)[:, None])
-    p = (away >= away[:, :1] - FLAT).mean(axis=1)
+    _, by_shifts, by_signs = _correlation(quick)
+    understated = np.sqrt(np.fmax(ratio(by_signs, by_shifts), 1))
+    p = (away * understated[:, None] >= away[:, :1] - FLAT).mean(axis=1)
     return Estimate(n, value, _mean(raw[:, 1:]) + 0 * value, p + 0 * value)
 
 

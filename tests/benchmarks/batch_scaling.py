@@ -3,8 +3,7 @@
     python tests/benchmarks/batch_scaling.py RECORDING [--recordings 20] [--jobs 1 2]
 
 The study is made of links to the one recording, each in a folder of its own, five to a dyad.
-A run is held to as many cores as it has jobs, where the system allows, because Praat's pitch
-analysis would otherwise spread one job over several.
+A run is held to as many cores as it has jobs, where the system allows.
 """
 
 import argparse

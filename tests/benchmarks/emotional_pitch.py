@@ -2,7 +2,7 @@
 
     python tests/benchmarks/emotional_pitch.py VOICES_DIR...
 
-Each folder has a subfolder of FLAC files for each speaker. It needs `pip install swift-f0`, a neural
+Each folder has a subfolder of FLAC files for each speaker. It needs `pip install swift-f0`, a
 tracker that shares nothing with Praat. "usual" holds each speaker below their usual ceiling.
 """
 
@@ -52,9 +52,7 @@ def main():
             voices = sorted(path for path in folder.iterdir() if path.is_dir())[: args.speakers]
             counts = np.sum([errors(voice, Path(scratch, "voice.wav")) for voice in voices], axis=0)
             for name, (frames, high, low) in zip(("whole", "usual"), counts, strict=True):
-                print(
-                    f"{folder.name}, {name}: {high / frames:.2%} high and {low / frames:.2%} low of {frames} frames"
-                )
+                print(f"{folder.name}, {name}: {high / frames:.2%} high, {low / frames:.2%} low")
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ def main():
         for way, flags in zip(("By timing alone", "With the words"), found, strict=True):
             print(
                 f"{way}, {flags[answers].mean():.0%} of {answers.sum()} short answers and "
-                f"{flags[listening].mean():.0%} of {listening.sum()} listeners' words are backchannels"
+                f"{flags[listening].mean():.0%} of {listening.sum()} continuers are backchannels"
             )
 
 

@@ -41,9 +41,9 @@ def statistic(tables, measure, name, follower=None):
 
 @pytest.mark.parametrize("drift", DRIFTS)
 def test_voices_that_drift_apart_from_each_other_pass_for_synchrony_in_5_percent(drift):
-    runs = exchanges(voices(drift, 600, 40))
+    runs = exchanges(voices(drift, 500, 30))
     for test in synchrony.synchrony, synchrony.proximity:
-        assert np.mean(test(runs, tested=True).p < 0.05) < 0.07
+        assert np.mean(test(runs, tested=True).p < 0.05) < 0.06
 
 
 def test_synchrony_is_found_under_a_drift():
