@@ -78,7 +78,7 @@ class ParagraphEditor(QPlainTextEdit):
             room, columns = self._view.viewport().rect(), self._view.columns
             for _, passage, y in self._view.in_sight():
                 if passage.paragraph.lane == own.lane and passage.paragraph.end_s > own.start_s:
-                    height = min(round(passage.height - passage.text_top) + 22, room.height())
+                    height = min(round(passage.height - passage.text_top) + 8, room.height())
                     top = min(max(round(y + passage.text_top) - 5, 0), room.height() - height)
                     self.setGeometry(
                         round(columns.text_x) - 5, top, round(columns.text_width) + 12, height

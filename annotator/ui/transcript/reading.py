@@ -65,6 +65,7 @@ class ReadingView(QAbstractScrollArea):
         """The first paragraph in sight, and how many pixels of it are above the view."""
         self._pressed: Place | None = None
         self._dragged: tuple[Selection, set[int]] | None = None
+        self._clicked: Place | None = None
         self._dragging = False
         self._spoken: list[Place] = []
         self._marked: Span = (0.0, 0.0)
@@ -91,11 +92,15 @@ class ReadingView(QAbstractScrollArea):
         """Take in the present annotation, and keep the same moment at the top."""
         if not self._workspace.is_open or self._workspace.annotation is self._shown:
             return
+        if self._pressed:  # The words stay where they are under the pointer.
+            self._refreshing.start()
+            return
         top_s = self._workspace.playhead_s
         if self.paragraphs:
             top_s = self.paragraphs[self._top].start_s if self._top else 0.0
         self._shown = annotation = self._workspace.annotation
-        self.paragraphs, self._spoken, self._pressed = paragraphs(annotation), [], None
+        self.paragraphs, self._spoken = paragraphs(annotation), []
+        self._clicked = None
         if (excluded := annotation.time_of(Kind.EXCLUDED)).tolist() != self._excluded.tolist():
             self._excluded, self._laid = excluded, {}
         self._top = self._starting_by(top_s)
@@ -119,7 +124,7 @@ class ReadingView(QAbstractScrollArea):
 
     def _forget(self) -> None:
         self.paragraphs, self._shown, self._laid, self._spoken = [], None, {}, []
-        self._top, self._hidden, self._pressed = 0, 0.0, None
+        self._top, self._hidden, self._pressed, self._clicked = 0, 0.0, None, None
 
     @property
     def columns(self) -> Columns:
@@ -194,7 +199,7 @@ class ReadingView(QAbstractScrollArea):
         by_lane = lane_colours(self._shown, colours)
         start_s, end_s = self._workspace.selection.span
         for index, passage, y in self.in_sight():
-            if not event.region().intersects(QRect(0, int(y), 1, passage.height + 1)):
+            if not event.region().intersects(QRect(0, int(y), self.width(), passage.height + 1)):
                 continue
             painter.resetTransform()
             painter.translate(0, y)
@@ -297,8 +302,9 @@ class ReadingView(QAbstractScrollArea):
         self._window.page.timeline.setFocus()
         if event.button() != Qt.MouseButton.LeftButton:
             return
+        self._pressed = None
         self.refresh()
-        place = self.place_under(event.position())
+        place, self._clicked = self.place_under(event.position()), None
         extending = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         start = self.places_at(self._workspace.selection.span[0])[:1]
         if extending and place and start:
@@ -337,14 +343,17 @@ class ReadingView(QAbstractScrollArea):
             self._dragging = False
             workspace.reveal(workspace.selection.span[0], workspace.selection.span[0])
         elif place:
+            self._clicked = place
             time_s = self.item(place).start_s
             workspace.select(Selection((time_s, time_s), self.paragraphs[place.paragraph].lane))
             workspace.reveal(time_s, time_s)
             workspace.play(time_s, workspace.recording.duration_s)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if place := self.place_under(event.position()):
+        # The first click may have brought up a notice, and moved the text.
+        if place := self._clicked or self.place_under(event.position()):
             self._window.player.stop()
+            self._clicked = None
             self.edit_requested.emit(place)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
