@@ -105,7 +105,7 @@ def match(speech: Speech, lanes: Indices, letters: np.ndarray) -> tuple[float, l
     return float(costs.min()), _times(speech, lanes, edges[::-1])
 
 
-def _misfit(heard_s: np.ndarray | float, expected_s: float) -> np.ndarray:
+def _misfit(heard_s: np.ndarray | float, expected_s: float) -> np.ndarray | float:
     """Return the cost of a duration. Its spread grows with the turn, and its tails are heavy."""
     variance = 0.15 + 0.12 * expected_s + 0.01 * expected_s**2
     return 4 * np.log1p(np.square(heard_s - expected_s) / variance / 8)
