@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from annotator.model.settings import Counting, DiarizationSettings, Files, Method
+from annotator.model.settings import Counting, DiarizationSettings, Files, Method, Pipeline
 
 
 def add_recording(parser: argparse.ArgumentParser) -> None:
@@ -50,6 +50,14 @@ def add_diarization(parser: argparse.ArgumentParser) -> None:
         "attaches no name without evidence (default: count them)",
     )
     parser.add_argument(
+        "--pipeline",
+        type=str.lower,
+        choices=[pipeline.value for pipeline in Pipeline],
+        default=defaults.pipeline,
+        help="adaptive is the most accurate; published is the papers' own method, with nothing "
+        "learned, for people who sit still (default: %(default)s)",
+    )
+    parser.add_argument(
         "--method",
         type=str.lower,
         choices=[method.value for method in Method],
@@ -81,6 +89,7 @@ def add_diarization(parser: argparse.ArgumentParser) -> None:
 
 def diarization_settings(args: argparse.Namespace) -> DiarizationSettings:
     return DiarizationSettings(
+        pipeline=Pipeline(args.pipeline),
         method=Method(args.method),
         counting=Counting(args.counting),
         shortest_pause_s=args.shortest_pause,

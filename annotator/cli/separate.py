@@ -25,8 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=[scheme.value for scheme in Scheme],
         default=Scheme.AUTO,
-        help="auto separates best; published is the papers' lcmv where there is a microphone for "
-        "each speaker, and otherwise their unmixing (default: %(default)s)",
+        help="auto separates best, and means published under --pipeline published; that is the "
+        "papers' lcmv where there is a microphone for each speaker, "
+        "and otherwise their unmixing (default: %(default)s)",
     )
     options.add_diarization(parser)
     add_layout(parser)

@@ -7,8 +7,10 @@ from threadpoolctl import threadpool_limits
 from annotator.audio.recording import Recording
 from annotator.diarization.adaptive.spatial_diarizer import diarize_by_seat
 from annotator.diarization.merge import Detection
+from annotator.diarization.published import diarize_as_published
 from annotator.diarization.single_channel import find_speech
 from annotator.model.session import Session
+from annotator.model.settings import Pipeline
 from annotator.processes import THREADS
 from annotator.progress import Progress, silent
 
@@ -44,13 +46,15 @@ def detect(
     A given number of speakers that the sound plainly contradicts is reported as a doubt. With
     `force_count` it is kept all the same, and otherwise the number that the sound shows is used.
     """
-    diarizer = _diarizer_for(recording)
+    diarizer = _diarizer_for(recording, session.settings.pipeline)
     with threadpool_limits(1):  # The workers are threads, so the matrix library needs no more.
         return diarizer(
             recording, session, workers=workers, force_count=force_count, progress=progress
         )
 
 
-def _diarizer_for(recording: Recording) -> Diarizer:
+def _diarizer_for(recording: Recording, pipeline: Pipeline) -> Diarizer:
     """Choose the diarizer that suits a recording."""
-    return diarize_by_seat if len(recording.channels) > 1 else find_speech
+    if len(recording.channels) == 1:
+        return find_speech
+    return diarize_as_published if pipeline is Pipeline.PUBLISHED else diarize_by_seat

@@ -16,7 +16,7 @@ from annotator.model.annotation import (
     is_default_name,
 )
 from annotator.model.grouping import merge_automatic
-from annotator.model.session import Diarization, Session
+from annotator.model.session import Diarization, DoubtfulStretch, Session
 from annotator.model.settings import DiarizationSettings
 from annotator.model.spans import covered_s, union
 from annotator.version import VERSION
@@ -35,7 +35,8 @@ class Detection:
     hop_s: float
     own_microphones: bool = False
     in_channel_order: bool = False
-    """These two are as in `Diarization`."""
+    stretches: tuple[DoubtfulStretch, ...] = ()
+    """These three are as in `Diarization`."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -64,6 +65,7 @@ def adopt(session: Session, detection: Detection) -> Session:
             detection.doubts,
             detection.own_microphones,
             detection.in_channel_order,
+            detection.stretches,
         ),
     )
 
@@ -95,6 +97,7 @@ def _refilled(
     tier: Tier, found: Tier | None, assigned: list[np.ndarray], settings: DiarizationSettings
 ) -> Tier:
     if tier.kind is Kind.SPEAKER:
+        tier = replace(tier, missed=found.missed if found else ())
         return merge_automatic(tier, found.segments if found else (), settings)
     taken = tuple(map(tuple, union(tier.rejected, *assigned).tolist()))
     refilled = merge_automatic(

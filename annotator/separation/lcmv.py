@@ -21,8 +21,9 @@ BETA = 0.3
 
 def separate(observation: Observation, microphones: Sequence[int]) -> Spectra:
     """Return each speaker as heard at their microphone, shaped (speakers, wanted frames, bins)."""
-    speaking = observation.activity.speaking
-    probabilities = (speaking / np.maximum(speaking.sum(axis=0), 1)).astype(np.float32)
+    speaking, probabilities = observation.activity.speaking, observation.probabilities
+    if probabilities is None:
+        probabilities = (speaking / np.maximum(speaking.sum(axis=0), 1)).astype(np.float32)
     mask = spectral_mask(observation.spectra, probabilities)
     return beamform(observation.spectra, mask, microphones)[:, : observation.wanted]
 

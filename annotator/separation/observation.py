@@ -11,7 +11,7 @@ from annotator.model import spans
 from annotator.model.annotation import Annotation, Kind
 from annotator.model.spans import Flags, Indices
 from annotator.spatial.covariance import TINY, Matrices
-from annotator.spatial.stft import Spectra, stft
+from annotator.spatial.stft import Floats, Spectra, stft
 
 RATE_HZ = 16_000
 ONSET_S = 0.08
@@ -115,6 +115,8 @@ class Observation:
     activity: Activity
     wanted: int
     """How many frames to separate. They come first, and the rest are only for learning."""
+    probabilities: Floats | None = None
+    """The papers' p_j(l), shaped (speakers, frames), where an estimator has just made them."""
 
 
 def speaker_sets(active: Flags) -> Iterator[tuple[Indices, Indices]]:

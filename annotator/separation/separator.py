@@ -26,7 +26,7 @@ from annotator.model.spans import Flags, Indices
 from annotator.separation import guided_wiener, lcmv, unmixing
 from annotator.separation.observation import RATE_HZ, Activity, Grid, Observation, sample_range
 from annotator.spatial.covariance import TINY
-from annotator.spatial.stft import Spectra, istft, power
+from annotator.spatial.stft import Floats, Spectra, istft, power
 
 BLOCK_S = 24.0
 """People move, so the speakers' positions are learned afresh for each block of at most this."""
@@ -81,6 +81,8 @@ class FrameBlock:
     """Further frames to learn from."""
     activity: bytes
     """Who talks in `frames` and then in `training`, from `Activity.packed`."""
+    probabilities: bytes = b""
+    """The published pipeline's probabilities in the same frames, if there are any."""
 
     @property
     def samples(self) -> range:
@@ -95,6 +97,9 @@ class FrameBlock:
             np.concatenate([grid.spectra(used, run) for run in (self.frames, *self.training)], 1),
             Activity.unpacked(self.activity, speakers=len(self.microphones)),
             len(self.frames),
+            np.frombuffer(self.probabilities, np.float32).reshape(len(self.microphones), -1)
+            if self.probabilities
+            else None,
         )
         microphones = [rows.index(row) for row in self.microphones]
         return istft(self.algorithm.separate(observation, microphones), grid.hop)
@@ -138,7 +143,9 @@ def require_separable(recording: Recording, annotation: Annotation) -> None:
 class Separator:
     """The speakers of an annotation, separated on demand.
 
-    It holds no audio, can be pickled, and can be read from several threads at once.
+    It holds no audio, can be pickled, and can be read from several threads at once. The papers'
+    schemes follow `probabilities`, shaped (speakers, frames) and spread evenly over the recording,
+    where they are given.
     """
 
     def __init__(
@@ -148,6 +155,7 @@ class Separator:
         *,
         scheme: Scheme = Scheme.AUTO,
         learning_s: float = LEARNING_S,
+        probabilities: Floats | None = None,
     ) -> None:
         require_separable(recording, annotation)
         self.recording = recording
@@ -156,7 +164,13 @@ class Separator:
         )
         self.grid = self._algorithm.grid
         self._frame_count = self.grid.over(sample_range(0, recording.duration_s)).stop
-        self._activity = activity = Activity.at(annotation, self.grid.centres_s(self._frame_count))
+        centres_s = self.grid.centres_s(self._frame_count)
+        self._activity = activity = Activity.at(annotation, centres_s)
+        self._probabilities = np.zeros((0, self._frame_count), np.float32)
+        if probabilities is not None:
+            count = probabilities.shape[1]
+            frames = (centres_s / recording.duration_s * count).astype(int).clip(0, count - 1)
+            self._probabilities = probabilities[:, frames].astype(np.float32)
         if not activity.speaking.any():
             raise AnnotatorError(
                 "No speaker has a segment within the recording, so there is no voice to separate."
@@ -206,6 +220,7 @@ class Separator:
             frames=frames,
             training=tuple(range(run[0], run[-1] + 1) for run in runs if len(run)),
             activity=self._activity.packed(np.r_[frames, borrowed]),
+            probabilities=self._probabilities[:, np.r_[frames, borrowed]].tobytes(),
         )
 
 

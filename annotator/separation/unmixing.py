@@ -10,6 +10,7 @@ import numpy as np
 
 from annotator.separation.observation import Observation, apply_filters, speaker_sets
 from annotator.spatial.covariance import TINY, Matrices
+from annotator.spatial.estimators import BETA, GAMMA
 from annotator.spatial.stft import Spectra
 
 FRAME_SIZE = 2048
@@ -17,15 +18,20 @@ FRAME_SIZE = 2048
 
 def separate(observation: Observation, microphones: Sequence[int]) -> Spectra:
     """Return each speaker as heard at their microphone, shaped (speakers, wanted frames, bins)."""
+    alone, active = observation.activity.clearest, observation.activity.audible
+    if (probabilities := observation.probabilities) is not None:
+        # (20), lowered for a speaker whose probability never gets so high
+        alone = probabilities >= GAMMA * probabilities.max(axis=1, keepdims=True)
+        active = probabilities > BETA  # (19)
     transfer = np.stack(
         [
             _relative_transfer_function(observation.spectra[:, frames], microphone)
-            for frames, microphone in zip(observation.activity.clearest, microphones, strict=True)
+            for frames, microphone in zip(alone, microphones, strict=True)
         ],
         axis=-1,
     )
     spectra = observation.spectra[:, : observation.wanted]
-    active = observation.activity.audible[:, : observation.wanted]
+    active = active[:, : observation.wanted]
     voices = spectra[list(microphones)] * active[..., None]  # (3)
     for speakers, frames in speaker_sets(active):
         if len(speakers) > 1:

@@ -18,14 +18,16 @@ from annotator.spatial.stft import Floats
 
 EPSILON = 0.2
 ALPHA = 0.11
+BETA = 0.08  # EVD (19)
+GAMMA = 0.95  # EVD (20)
 BLOCK_FRAMES = 512
 
 
 class Estimate(NamedTuple):
     anchors: Indices
     """For each speaker, a frame in which only they speak."""
-    probabilities: Floats
-    """p_j(l), shaped (frames, speakers), not clipped."""
+    weights: Floats
+    """(features, speakers): any frame's features times these are its p_j(l), not clipped."""
 
 
 def estimate(
@@ -36,21 +38,31 @@ def estimate(
     times: NDArray,
     guard: float,
     epsilon: float = EPSILON,
+    reserved: int = 0,
 ) -> Estimate:
     """Run an estimator. See `max_corr` for its options."""
     if method is Method.MAX_CORR:
-        return max_corr(features, count, times=times, guard=guard, epsilon=epsilon)
+        return max_corr(
+            features, count, times=times, guard=guard, epsilon=epsilon, reserved=reserved
+        )
     return (simplex_corr if method is Method.SIMPLEX_CORR else simplex_evd)(features, count)
 
 
 def max_corr(
-    features: Floats, count: int, *, times: NDArray, guard: float, epsilon: float = EPSILON
+    features: Floats,
+    count: int,
+    *,
+    times: NDArray,
+    guard: float,
+    epsilon: float = EPSILON,
+    reserved: int = 0,
 ) -> Estimate:
     """Run Max-Corr (algorithm 1): pick the frames that are most often another's best match.
 
     Frames that share samples always match, so two whose `times` are within `guard` do not count. A
-    frame belongs to a speaker once its correlation with their anchor reaches `epsilon`. The
-    correlation matrix is visited in blocks and never held.
+    frame belongs to a speaker once its correlation with their anchor reaches `epsilon`. The last
+    `reserved` anchors go to the least explained frames, as all do once every frame belongs to
+    someone. The correlation matrix is visited in blocks and never held.
     """
     best = np.empty(len(features), np.intp)
     for at in range(0, len(features), BLOCK_FRAMES):
@@ -64,7 +76,7 @@ def max_corr(
     probabilities = np.zeros((len(features), count), np.float32)
     unexplained = np.ones(len(features), bool)
     for speaker in range(count):
-        if unexplained.any():
+        if unexplained.any() and speaker < count - reserved:
             anchors[speaker] = np.where(unexplained, votes, -1).argmax()  # (19)
         else:
             explained = probabilities.sum(axis=1)
@@ -72,7 +84,7 @@ def max_corr(
             anchors[speaker] = explained.argmin()  # (22)
         probabilities[:, speaker] = features @ features[anchors[speaker]]  # (21)
         unexplained &= probabilities[:, speaker] < epsilon  # (20)
-    return Estimate(anchors, probabilities)
+    return Estimate(anchors, features[anchors].T)
 
 
 def simplex_corr(features: Floats, count: int) -> Estimate:
@@ -80,14 +92,15 @@ def simplex_corr(features: Floats, count: int) -> Estimate:
     values, vectors = _eigenpairs(features)
     # The rows of U D have the lengths and angles of the correlation vectors, the rows of U D U^T.
     anchors = _successive_projection(vectors * values, count)
-    return Estimate(anchors, features @ features[anchors].T)  # (26)
+    return Estimate(anchors, features[anchors].T)  # (26)
 
 
 def simplex_evd(features: Floats, count: int) -> Estimate:
     """Run Simplex-EVD: pick the vertices of the simplex that the first eigenvectors form."""
-    points = _eigenpairs(features)[1][:, :count]  # EVD (15)
+    values, points = (each[..., :count] for each in _eigenpairs(features))  # EVD (15)
     anchors = _successive_projection(points, count)
-    return Estimate(anchors, points @ np.linalg.pinv(points[anchors]))  # EVD (18)
+    to_points = features.T @ points / (values + TINY)
+    return Estimate(anchors, to_points @ np.linalg.pinv(points[anchors]))  # EVD (18)
 
 
 def eigenvalue_count(features: Floats, *, alpha: float = ALPHA) -> int:

@@ -8,28 +8,31 @@ from pathlib import Path
 from annotator.audio.mixing import mute
 from annotator.audio.recording import Recording
 from annotator.audio.source import Samples
-from annotator.diarization.merge import naming_rule
+from annotator.diarization.diarizer import detect
+from annotator.diarization.merge import Detection, adopt, naming_rule
 from annotator.formats import tracks
 from annotator.formats.tier_mapping.layout import Layout
 from annotator.measures.fit import require_fitting
 from annotator.model.annotation import Kind
 from annotator.model.exclusion import Redacted
 from annotator.model.session import Session
-from annotator.model.settings import DiarizationSettings, Files, Scheme
+from annotator.model.settings import DiarizationSettings, Files, Pipeline, Scheme
 from annotator.model.spans import Spans
 from annotator.processes import THREADS
 from annotator.progress import Progress, part, silent
 from annotator.safe_write import make_folder, replacing
 from annotator.separation.observation import RATE_HZ
 from annotator.separation.separator import Separator, stream
+from annotator.spatial.stft import Floats
 from annotator.storage.identity import stored_order
 from annotator.storage.locate import locate
 from annotator.storage.results import exposed_tracks
 from annotator.storage.work import Work
-from annotator.workflow.diarize import automatic_session, used_note
+from annotator.workflow.diarize import used_note
 from annotator.workflow.opening import (
     Annotated,
     Snapshot,
+    new_session,
     open_annotated,
     open_located,
     require_spatial,
@@ -62,9 +65,9 @@ def separate_to_folder(
     """Separate by `annotation`, or else by the recording's work, or else by diarizing first."""
     settings = settings or DiarizationSettings()
     if annotation is None:
-        shown, done = _own_annotation(paths, out, settings, files, channels, progress)
+        shown, done, detection = _own_annotation(paths, out, settings, files, channels, progress)
     else:
-        done = 0.05
+        done, detection = 0.05, None
         shown = open_annotated(
             paths,
             annotation,
@@ -80,12 +83,14 @@ def separate_to_folder(
     opened, warnings = shown.opened, [*shown.opened.warnings, *shown.notes]
     if settings.count and not (shown.session and shown.session.settings == settings):
         warnings.append("The speakers are the annotation's, not those that were asked for.")
+    published = settings.pipeline is Pipeline.PUBLISHED
     separated = export_tracks(
         opened.recording,
         shown.annotation,
         opened.work,
         out,
-        scheme=scheme,
+        scheme=Scheme.PUBLISHED if published and scheme is Scheme.AUTO else scheme,
+        probabilities=detection.activity if published and detection else None,
         progress=part(progress, done, 1),
     )
     return replace(separated, warnings=(*warnings, *separated.warnings))
@@ -98,10 +103,10 @@ def _own_annotation(
     files: Files | None,
     channels: Sequence[int] | None,
     progress: Progress,
-) -> tuple[Snapshot, float]:
-    """Return the recording's stored or new annotation, and the share of the job that this took."""
+) -> tuple[Snapshot, float, Detection | None]:
+    """Return the stored or new annotation, the share of the job that it took, and any detection."""
     work = locate(paths, out, progress=part(progress, 0, 0.02))
-    session, done = None, 0.05
+    session, done, detection = None, 0.05, None
     if corrected := work.corrected():
         session = corrected.session
     elif settings == DiarizationSettings() and not channels:
@@ -112,12 +117,15 @@ def _own_annotation(
     require_spatial(opened.check)
     if session is None:
         done = 0.5
-        session = automatic_session(opened.recording, settings, progress=part(progress, 0.05, done))
+        session = new_session(opened.recording, settings=settings)
+        with unchanged(opened.recording):
+            detection = detect(opened.recording, session, progress=part(progress, 0.05, done))
+        session = adopt(session, detection)
     shown = snapshot(opened, session.annotation, session)
     notes = [used_note(corrected)] if corrected else [*session.doubts]
     if not all(tier.is_identified for tier in session.annotation.speakers):
         notes.append(naming_rule(session))
-    return replace(shown, notes=(*filter(None, notes), *shown.notes)), done
+    return replace(shown, notes=(*filter(None, notes), *shown.notes)), done, detection
 
 
 def _diarized_earlier(work: Work, out: Path) -> Session | None:
@@ -137,10 +145,11 @@ def export_tracks(
     out: Path,
     *,
     scheme: Scheme = Scheme.AUTO,
+    probabilities: Floats | None = None,
     progress: Progress = silent,
 ) -> Separated:
     """Write STEM.SPEAKER.wav for each speaker, silent in excluded ranges. Older ones go."""
-    separator = Separator(recording, annotation, scheme=scheme)
+    separator = Separator(recording, annotation, scheme=scheme, probabilities=probabilities)
     paths = tracks.track_paths(out, recording.stem, [tier.name for tier in annotation.speakers])
     make_folder(out)
     tracks.require_replaceable(paths, recording.paths, work.fingerprints)

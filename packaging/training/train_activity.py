@@ -1,103 +1,93 @@
-"""Train the activity network: python -m training.train_activity SCENES MODEL.onnx STEPS"""
+"""Training the activity network, on a GPU if there is one."""
 
-import sys
-from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from annotator.audio.recording import open_recording
-from annotator.diarization.adaptive.activity import ACTIVITY_NETWORK
-from annotator.diarization.adaptive.chunks import CHUNK_FRAMES, HOP_S, chunk_count
-from annotator.diarization.adaptive.evidence import MARGIN_FRAMES, chunk_evidence
-from annotator.diarization.adaptive.features import membership
-from annotator.diarization.adaptive.speaker_models import fit_speaker_models
-from annotator.inference.network import stacked
-from training.examples import demo_inputs, first_pass, labels_at
-from training.networks import REACH, ActivityNetwork, export
+from training.examples import Example
+from training.networks import ActivityNetwork
 
-CROP_FRAMES = 500
-SPEAKERS_PER_BATCH = 24
-
-Example = tuple[np.ndarray, np.ndarray]
-"""A chunk's evidence, shaped (speakers, frames, measures), and targets, (speakers, frames, 2)."""
+CROP_FRAMES = 560
+EDGE_FRAMES = 12  # at each end of a crop, where the network lacks context
+INPUT_NOISE = 0.06
+PEAK_RATE = 5e-3
+REPORTS = 12
 
 
-def scene_chunks(path: Path) -> Iterator[Example]:
-    """Yield a scene's chunks, with speaker models that were fitted to the true speakers.
+class Muon(torch.optim.Optimizer):
+    """Momentum whose update is orthogonalised (Jordan et al. 2024), at the scale of AdamW's.
 
-    One scene in ten is heard through one channel. In half of those, everyone is one speaker.
+    torch's own does that in half precision, which is very slow on most processors.
     """
-    recording, labels = open_recording([path]), np.load(path.with_suffix(".npy"))
-    mode = int(path.stem) % 20
-    if mode < 2:
-        recording = recording.select([0])
-    if mode == 0:
-        labels = labels.max(axis=0, keepdims=True)
-    if (seen := first_pass(recording)) is None:
-        return
-    speaking = seen.speaking(labels)
-    owners = (membership(seen.groups) @ speaking.T).argmax(axis=1)
-    found = speaking.argmax(axis=0) if mode < 2 else owners[seen.groups]
-    present, speakers = np.unique(found, return_inverse=True)
-    models = fit_speaker_models(seen.features, speakers)
-    for index in range(chunk_count(recording)):
-        evidence = stacked(chunk_evidence(recording, index, seen.delays, seen.features, models))
-        frames = np.arange(evidence.shape[1]) + index * CHUNK_FRAMES - MARGIN_FRAMES
-        if frames[CROP_FRAMES // 2] * HOP_S < recording.duration_s:
-            states = [labels_at(labels[present], (frames + at) * HOP_S) for at in (0.25, 0.75)]
-            targets = np.mean([np.stack([state > 0, state > 1], -1) for state in states], axis=0)
-            yield evidence.astype(np.float16), targets.astype(np.float16)
+
+    def __init__(self, matrices: list[nn.Parameter], weight_decay: float) -> None:
+        super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
+
+    @torch.no_grad()
+    def step(self) -> None:
+        (group,) = self.param_groups
+        for matrix in group["params"]:
+            momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
+            update = matrix.grad.lerp(momentum.lerp_(matrix.grad, 0.05), 0.95)
+            tall = update.shape[0] > update.shape[1]
+            update = (update.T if tall else update) / (update.norm() + 1e-9)
+            for _ in range(5):  # Newton-Schulz
+                gram = update @ update.T
+                update = 3.4445 * update + (2.0315 * gram @ gram - 4.775 * gram) @ update
+            matrix.mul_(1 - group["lr"] * group["weight_decay"])
+            matrix.sub_(
+                update.T if tall else update, alpha=0.2 * group["lr"] * max(matrix.shape) ** 0.5
+            )
 
 
-def train(examples: list[Example], steps: int) -> ActivityNetwork:
-    """Train on random crops. The examples of one batch have the same number of speakers."""
-    torch.manual_seed(0)
-    rng = np.random.default_rng(0)
-    counts = np.array([len(evidence) for evidence, _ in examples])
-    network = ActivityNetwork(examples[0][0].shape[2])
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, steps, pct_start=0.08)
-    recent = 0.0
-    for step in range(steps):
-        count = rng.choice(counts)
-        chosen = rng.choice(np.flatnonzero(counts == count), SPEAKERS_PER_BATCH // count)
-        starts = rng.integers(examples[0][0].shape[1] - CROP_FRAMES, size=len(chosen))
+def train(
+    network: ActivityNetwork,
+    examples: Sequence[Example],
+    held_out: Sequence[Example],
+    steps: int,
+    batch: int,
+) -> ActivityNetwork:
+    """Train on random crops, some `batch` speakers at a time. `held_out` only measures the loss."""
+    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    rng, network = np.random.default_rng(0), network.to(device)
+    inner = [p for p in network.parameters() if p.ndim == 2 and min(p.shape) > 8]
+    outer = [p for p in network.parameters() if all(p is not other for other in inner)]
+    optimisers = Muon(inner, 0.1), torch.optim.AdamW(outer, weight_decay=0, fused=True)
+
+    def losses(crops: Sequence[Example], noise: float) -> Tensor:
+        """Return the two losses, summed over the speakers. The crops have equally many."""
         evidence, targets = (
-            torch.from_numpy(
-                np.stack(
-                    [
-                        examples[i][part][:, at : at + CROP_FRAMES]
-                        for i, at in zip(chosen, starts, strict=True)
-                    ]
-                )
-            ).float()
-            for part in (0, 1)
+            torch.from_numpy(np.stack(column)).to(device).float()
+            for column in zip(*crops, strict=True)
         )
-        with torch.autocast("cpu", torch.bfloat16):
-            logits = network(evidence)
-        losses = nn.functional.binary_cross_entropy_with_logits(
-            logits.float(), targets[:, :, REACH:-REACH], reduction="none"
-        ).mean((0, 1, 2))
-        optimiser.zero_grad()
-        (losses[0] + 0.3 * losses[1]).backward()
+        evidence += noise * torch.randn_like(evidence[..., :1, :])
+        logits = network(evidence)[..., EDGE_FRAMES:-EDGE_FRAMES, :]
+        truth, weights = targets[..., EDGE_FRAMES:-EDGE_FRAMES, :].split(2, -1)
+        each = nn.functional.binary_cross_entropy_with_logits(logits, truth, reduction="none")
+        return (each * weights).mean(2).sum((0, 1))
+
+    for step in range(steps):
+        by_count: dict[int, list[Example]] = {}
+        speakers = 0
+        while speakers < batch:
+            evidence, targets = examples[rng.integers(len(examples))]
+            first = rng.integers(evidence.shape[1] - CROP_FRAMES + 1)
+            crop = slice(first, first + CROP_FRAMES)
+            by_count.setdefault(len(evidence), []).append((evidence[:, crop], targets[:, crop]))
+            speakers += len(evidence)
+        for crops in by_count.values():
+            speaking, sounding = losses(crops, INPUT_NOISE) / speakers
+            (speaking + 0.3 * sounding).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 0.5)
-        optimiser.step()
-        schedule.step()
-        recent += (losses[0].item() - recent) / min(step + 1, 300)
-        if step % 500 == 0:
-            print(f"step {step}: loss {recent:.4f}", flush=True)
-    return network
-
-
-def main(scenes: str, model: str, steps: str) -> None:
-    examples = [pair for path in sorted(Path(scenes).glob("*.wav")) for pair in scene_chunks(path)]
-    target = replace(ACTIVITY_NETWORK, path=Path(model))
-    export(train(examples, int(steps)), target, demo_inputs()[0])
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = PEAK_RATE * min((step + 1) / 100, 1.01 - step / steps)
+            optimiser.step()
+            optimiser.zero_grad()
+        if (step + 1) % max(steps // REPORTS, 1) == 0:
+            with torch.no_grad():
+                total = sum(losses([example], 0)[0].item() for example in held_out)
+            loss = total / sum(len(evidence) for evidence, _ in held_out)
+            print(f"step {step + 1}: held-out loss {loss:.4f}", flush=True)
+    return network.cpu()

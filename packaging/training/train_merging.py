@@ -1,69 +1,70 @@
-"""Train the merge model: python -m training.train_merging SCENES MODEL.onnx STEPS
+"""Training the merge model.
 
 The diarizer merges the likeliest groups first, and so keeps the most deceptive for last. After a
 first round, the examples therefore come from following the model's own moves, where those lose
-no speaker (as in DAgger). Each round's model is left in SCENES.
+no speaker (as in DAgger).
 """
 
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from annotator.audio.recording import open_recording
 from annotator.diarization.adaptive.affinity import Affinity
 from annotator.diarization.adaptive.clustering import overcluster
 from annotator.diarization.adaptive.features import MomentFeatures, membership
-from annotator.diarization.adaptive.merge_model import MERGE_NETWORK, merge_inputs, merge_logits
+from annotator.diarization.adaptive.merge_model import merge_inputs, merge_logits
 from annotator.inference.network import Network, stacked
 from annotator.model.settings import Method
 from annotator.spatial.estimators import unit_rows
-from training.examples import demo_inputs, first_pass
-from training.networks import MergeEnsemble, MergeNetwork, export
+from training.networks import MergeNetwork
 
-ENSEMBLE_SIZE = 5
-ROUNDS = 4
-PAIRS_PER_BATCH = 2500
+PAIRS_PER_BATCH = 2000
+COLUMNS = ("times_s", "covariances", "spectra", "harmonics", "transfers", "stillness")
 
-State = tuple[np.ndarray, ...]
-"""The network's three inputs, then which pairs are one person, which pairs count in the loss, and
-which groups are mixed and spare."""
+type State = tuple[np.ndarray, ...]
+"""The network's three inputs, then which pairs are one source, which pairs count in the loss, and
+which groups are mixed, spare and played by a loudspeaker."""
 
 
-def scene_states(path: Path, guide: Network | None, seed: int) -> Iterator[State]:
-    """Yield the stages of merging a whole scene, a part of it, and it with one speaker rare."""
-    rng = np.random.default_rng([int(path.stem), seed])
-    if (seen := first_pass(open_recording([path]))) is None:
-        return
-    speaking = seen.speaking(np.load(path.with_suffix(".npy")))
-    count = len(seen.features.times_s)
+class Moments(NamedTuple):
+    """A scene's sampled moments, with the truth about them."""
+
+    features: MomentFeatures
+    speaking: np.ndarray
+    """The share of each moment in which each source is heard: (sources, moments)."""
+    has_loudspeaker: bool
+
+
+def scene_states(scene: Moments, guide: Network | None, rng: np.random.Generator) -> list[State]:
+    """Return the stages of merging a whole scene, a part of it, or it with one source rare."""
+    features, speaking, _ = scene
+    count = len(features.times_s)
     rare = speaking[rng.integers(len(speaking))] > 0
-    turn_kept = rng.random(int(seen.features.times_s[-1]) + 1) < rng.uniform(-0.1, 0.3)
-    for kept in (
+    turn_kept = rng.random(int(features.times_s[-1]) + 1) < rng.uniform(-0.1, 0.3)
+    kept = [
         np.ones(count, bool),
         np.abs(np.arange(count) / count - rng.uniform(0.3, 0.7)) < rng.uniform(0.15, 0.4),
-        ~rare | turn_kept[seen.features.times_s.astype(int) // 2],
-    ):
-        if kept.sum() >= 15:
-            columns = ("times_s", "covariances", "spectra", "harmonics")
-            features = replace(
-                seen.features, **{name: getattr(seen.features, name)[kept] for name in columns}
-            )
-            yield from merging_states(features, speaking[:, kept], guide, rng)
+        ~rare | turn_kept[features.times_s.astype(int) // 2],
+    ][rng.choice(3, p=[0.45, 0.25, 0.3])]
+    if kept.sum() < 15:
+        return []
+    features = replace(features, **{name: getattr(features, name)[kept] for name in COLUMNS})
+    part = scene._replace(features=features, speaking=speaking[:, kept])
+    return list(_merging_states(part, guide, rng))
 
 
-def merging_states(
-    features: MomentFeatures, speaking: np.ndarray, guide: Network | None, rng: np.random.Generator
+def _merging_states(
+    scene: Moments, guide: Network | None, rng: np.random.Generator
 ) -> Iterator[State]:
     """Merge groups until none is spare, by the guide's moves where they do no harm."""
-    affinity = Affinity(features)
-    vectors = affinity.vectors
-    method = Method(rng.choice(list(Method), p=[0.8, 0.1, 0.1]))
+    features, speaking, has_loudspeaker = scene
+    affinity, vectors = Affinity(features), features.seat_vectors()
+    method = Method(rng.choice(list(Method), p=[0.94, 0.03, 0.03]))
     members = membership(overcluster(vectors, features.times_s, method))
     alone = speaking * (speaking.sum(axis=0) - speaking < 0.5)
     eagerness = rng.choice([0, 0.5, 1])
@@ -89,7 +90,7 @@ def merging_states(
                 ),
                 same,
                 judged & judged.T & (rank != rank[:, None]),
-                np.c_[mixed, spare],
+                np.c_[mixed, spare, ~mixed & (owners == len(speaking) - 1) & has_loudspeaker],
             )
         if not spare.any():
             return
@@ -110,6 +111,7 @@ def merging_states(
 
 def train(states: list[State], steps: int, seed: int) -> MergeNetwork:
     """Train on noisy inputs. The states of one batch have the same number of groups."""
+    torch.set_num_threads(1)
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     by_count = defaultdict(list)
@@ -132,23 +134,7 @@ def train(states: list[State], steps: int, seed: int) -> MergeNetwork:
             pairs + 0.06 * torch.randn_like(pairs), groups + 0.06 * torch.randn_like(groups), rank
         )
         optimiser.zero_grad()
-        (cross_entropy(said_same, same, judged) + 2 * cross_entropy(said, verdicts)).backward()
+        (cross_entropy(said_same, same, judged) + 3 * cross_entropy(said, verdicts)).backward()
         optimiser.step()
         schedule.step()
     return network
-
-
-def main(scenes: str, model: str, steps: str) -> None:
-    paths = sorted(Path(scenes).glob("*.wav"))
-    targets = [*(Path(scenes, f"round-{number}.onnx") for number in range(1, ROUNDS)), Path(model)]
-    states: list[State] = []
-    guide, example = None, demo_inputs()[1]
-    for target in targets:
-        states += [state for path in paths for state in scene_states(path, guide, len(states))]
-        members = [train(states, int(steps), seed) for seed in range(ENSEMBLE_SIZE)]
-        guide = replace(MERGE_NETWORK, path=target)
-        export(MergeEnsemble(members), guide, example)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

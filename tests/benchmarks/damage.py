@@ -84,7 +84,7 @@ def whispered(speech, rng):
     """Replace the harmonics of one channel of speech by noise under the same envelope."""
     transform = signal.ShortTimeFFT(signal.windows.hann(320, sym=False), 80, RATE)
     spectra = transform.stft(speech)
-    envelope = np.sqrt(ndimage.uniform_filter1d(np.abs(spectra) ** 2, 7, axis=0) + 1e-12)
+    envelope = np.sqrt(ndimage.uniform_filter1d(np.abs(spectra) ** 2, 7, axis=0).clip(1e-12))
     envelope *= np.minimum(transform.f / 700, 1)[:, None] ** 2
     noise = transform.stft(rng.standard_normal(len(speech)))
     whisper = transform.istft(envelope * noise, k1=len(speech))

@@ -1,10 +1,11 @@
 """Diarize every scene in a folder with default settings, and score the results.
 
-    diarization_accuracy.py SCENES_DIR [--method NAME] [--counting NAME] [--corrections N]
+    diarization_accuracy.py SCENES_DIR [--pipeline NAME] [--method NAME] [--counting NAME]
+                            [--chance anchors|probabilities] [--corrections N]
 
 Prints score.py's columns, and:
-  doubted   the share of the error that lies in the least confident 10% of the segments' time
-  inside    the same for the error inside segments, leaving out speech missed between them
+  asked     places a minute that the review asks about
+  caught    phantoms and missed utterances that lie in such a place or in a doubtful stretch
   frames    speaker-frames that are right
   warned    recordings whose result came with a doubt
 With --corrections, each speaker's first N mostly wrong utterances of over a second are put right,
@@ -18,6 +19,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from chance import ABLATIONS
 from score import read_rttm, score
 
 from annotator.agreement.comparison import Scoring, compare
@@ -26,7 +28,8 @@ from annotator.diarization.merge import adopt
 from annotator.formats.annotations import read_annotation, write_annotation
 from annotator.model import spans
 from annotator.model.edits import lanes, segments
-from annotator.model.settings import Counting, DiarizationSettings, Method
+from annotator.model.review import open_places
+from annotator.model.settings import Counting, DiarizationSettings, Method, Pipeline
 from annotator.workflow.diarize import automatic_session
 from annotator.workflow.opening import open_checked
 
@@ -45,39 +48,36 @@ def matched_lanes(speech, found):
     return lanes_of
 
 
-def frame_errors(truth, found):
-    """Return the frames' times, the error in each, and the share of right speaker-frames."""
+def right_frames(truth, found):
+    """Return the share of the speaker-frames that are right."""
     times_s = np.arange(STEP_S / 2, found.end_s, STEP_S)
-    said = np.array([spans.contains(tier.spans, times_s) for tier in truth.speakers])
-    heard = [spans.contains(tier.spans, times_s) for tier in found.tiers]
-    own = np.array(
+    own_lanes = matched_lanes([tier.spans for tier in truth.speakers], found)
+    return np.mean(
         [
-            times_s < 0 if lane is None else heard[lane]
-            for lane in matched_lanes([tier.spans for tier in truth.speakers], found)
+            spans.contains(tier.spans, times_s)
+            == (lane is not None and spans.contains(found.tiers[lane].spans, times_s))
+            for tier, lane in zip(truth.speakers, own_lanes, strict=True)
         ]
     )
-    errors = np.maximum(said.sum(axis=0), np.sum(heard, axis=0)) - (said & own).sum(axis=0)
-    return times_s, errors, np.mean(said == own)
 
 
-def doubted_shares(found, times_s, errors):
-    """Return the shares of the error that lie in the least confident tenth of the segments.
-
-    An error belongs to the least confident segment at its time, or else to the nearest.
-    """
-    ranked = sorted(
-        (segment for tier in found.tiers for segment in tier.segments), key=lambda s: s.confidence
+def review_figures(truth, session):
+    """Measure how much the review asks, and how many of the plain mistakes it comes by."""
+    places, found, wrong = open_places(session), session.annotation, [spans.as_spans([])]
+    doubted = spans.union(
+        [place.span for place in places],
+        [(stretch.start_s, stretch.end_s) for stretch in session.diarization.stretches],
     )
-    edges = spans.as_spans([(segment.start_s, segment.end_s) for segment in ranked])
-    so_far_s = np.diff(edges)[:, 0].cumsum()
-    wrong_s = times_s[errors > 0, None]
-    away_s = np.maximum(np.maximum(edges[:, 0] - wrong_s, wrong_s - edges[:, 1]), 0)
-    doubted = so_far_s[away_s.argmin(axis=1)] <= 0.1 * so_far_s[-1]
-    weights = {
-        "doubted": errors[errors > 0],
-        "inside": errors[errors > 0] * (away_s.min(axis=1) == 0),
+    own_lanes = matched_lanes([tier.spans for tier in truth.speakers], found)
+    for tier, lane in zip(truth.speakers, own_lanes, strict=True):
+        heard = spans.as_spans([]) if lane is None else found.tiers[lane].spans
+        for one, other in (tier.spans, heard), (heard, tier.spans):
+            wrong.append(one[spans.covered_s(other, one) < np.diff(one)[:, 0] / 4])
+    caught = spans.covered_s(doubted, np.concatenate(wrong)) > 0
+    return {
+        "asked": len(places) * 60 / found.end_s,
+        "caught": 100 * caught.mean() if len(caught) else np.nan,
     }
-    return {name: 100 * each @ doubted / each.sum() for name, each in weights.items()}
 
 
 def after_corrections(recording, session, truth, count):
@@ -116,26 +116,34 @@ def after_corrections(recording, session, truth, count):
 
 def figures(rttm, settings, corrections):
     """Diarize the scene that belongs to an RTTM file, and return its row of figures."""
-    files = sorted(rttm.parent.glob(f"{rttm.stem}_?.wav")) or [rttm.with_suffix(".wav")]
+    files = sorted(rttm.parent.glob(f"{rttm.stem}_?.wav")) or [
+        path for suffix in (".wav", ".flac", ".mp3") if (path := rttm.with_suffix(suffix)).exists()
+    ]
     recording, truth = open_checked(files)[0], read_annotation(rttm)
     session = automatic_session(recording, settings)
     with tempfile.TemporaryDirectory() as folder:
         write_annotation(session.annotation, output := Path(folder, rttm.name))
         row = score(read_rttm(rttm), read_rttm(output))
-    times_s, errors, right = frame_errors(truth, session.annotation)
-    row |= doubted_shares(session.annotation, times_s, errors)
-    row |= {"frames": 100 * right, "warned": 100 * bool(session.doubts)}
+    row |= review_figures(truth, session)
+    row |= {"frames": 100 * right_frames(truth, session.annotation)}
+    row |= {"warned": 100 * bool(session.doubts)}
     return row | (after_corrections(recording, session, truth, corrections) if corrections else {})
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("scenes", type=Path)
+    parser.add_argument("--pipeline", type=Pipeline, default=Pipeline.ADAPTIVE)
+    parser.add_argument("--chance", choices=ABLATIONS)
     parser.add_argument("--method", type=Method, default=Method.MAX_CORR)
     parser.add_argument("--counting", type=Counting, default=Counting.SEATS)
     parser.add_argument("--corrections", type=int, default=0)
     args = parser.parse_args()
-    settings = DiarizationSettings(method=args.method, counting=args.counting)
+    settings = DiarizationSettings(
+        pipeline=args.pipeline, method=args.method, counting=args.counting
+    )
+    if args.chance:
+        ABLATIONS[args.chance]().start()
     by_scene = defaultdict(list)
     for rttm in sorted(args.scenes.glob("*.rttm")):
         by_scene[rttm.stem.rpartition("-")[0]].append(rttm)

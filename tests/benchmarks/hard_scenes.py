@@ -16,7 +16,7 @@ import numpy as np
 import scenes
 import soundfile as sf
 from scenes import RATE, SCENES, Scene
-from training.render import disturbance
+from training.noises import made_up_noise
 
 LAPEL, PAIR, RING = (SCENES[name] for name in ("lapel-live", "table-pair", "table-ring"))
 
@@ -50,7 +50,7 @@ def doors(audio, rng):
     """Add loud knocks, beeps and paper from one place, twelve a minute."""
     audio, lags = audio.copy(), rng.integers(0, 5, len(audio))
     for _ in range(audio.shape[1] // RATE // 5):
-        sound = disturbance(rng) * audio.std() * rng.uniform(0.5, 2)
+        sound = made_up_noise(rng) * audio.std() * rng.uniform(0.5, 2)
         at = rng.integers(audio.shape[1] - len(sound) - 5)
         for channel, lag in zip(audio, lags, strict=True):
             channel[at + lag : at + lag + len(sound)] += sound
@@ -92,6 +92,7 @@ HARD = {
     "doors": Hard(RING, doors),
     "twenty-seconds": Hard(replace(LAPEL, turn_s=(4.0, 3.0)), seconds=20),
     "sixteen-microphones": Hard(RING, room=SixteenMicrophones, seconds=180),
+    "rare-voice": Hard(replace(PAIR, turn_s=(4000.0, 3.0), backchannels_per_min=0), seconds=1200),
     "alone-lapel": Hard(LAPEL, kept=lambda who, start_s: who == 0),
     "alone-ring": Hard(RING, kept=lambda who, start_s: who == 0),
     **{f"group-of-{count}": Hard(group(count)) for count in (4, 5, 6)},

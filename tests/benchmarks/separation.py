@@ -2,6 +2,7 @@
 """Score `annotator separate` on simulated scenes, by BSS-Eval against each speaker's image.
 
     separation.py SCENE WORK_DIR --speech DIR [--seeds 101-120] [--true-annotation] [--scheme NAME]
+                  [--pipeline NAME] [--method NAME]
 
 Scenes are rendered into WORK_DIR once. A table or array scene is scored at the first microphone and
 a lapel scene at each speaker's own. Needs the `bench` extra.
@@ -21,7 +22,7 @@ from scipy.optimize import linear_sum_assignment
 
 from annotator.formats.annotations import read_annotation
 from annotator.model import spans
-from annotator.model.settings import Scheme
+from annotator.model.settings import DiarizationSettings, Method, Pipeline, Scheme
 from annotator.workflow.separate import separate_to_folder
 
 FRAME_S = 512 / RATE
@@ -79,8 +80,9 @@ def paired(scores_db):
 def separate(clip, args):
     """Return the tracks that the command writes, and the annotation that guided them."""
     given = clip.annotation() if args.true_annotation else None
+    settings = DiarizationSettings(pipeline=args.pipeline, method=args.method)
     result = separate_to_folder(
-        [clip.path], args.work / "tracks", annotation=given, scheme=args.scheme
+        [clip.path], args.work / "tracks", annotation=given, settings=settings, scheme=args.scheme
     )
     tracks = np.array([soundfile.read(path)[0] for path in result.paths])
     for path in result.paths:
@@ -143,6 +145,8 @@ def main():
     parser.add_argument("scene", choices=SCENES)
     add_clip_options(parser)
     parser.add_argument("--true-annotation", action="store_true")
+    parser.add_argument("--pipeline", type=Pipeline, default=Pipeline.ADAPTIVE)
+    parser.add_argument("--method", type=Method, default=Method.MAX_CORR)
     parser.add_argument("--scheme", type=Scheme, choices=Scheme, default=Scheme.AUTO)
     args = parser.parse_args()
 

@@ -14,36 +14,20 @@ from functools import partial
 
 import numpy as np
 import pyroomacoustics
-from scenes import RATE
-from scipy.ndimage import uniform_filter1d
 from separation import add_clip_options, bss_eval, clips, paired
 from threadpoolctl import threadpool_limits
 
-from annotator.model.settings import DiarizationSettings, Method
+from annotator.diarization.diarizer import detect
+from annotator.diarization.merge import adopt
+from annotator.model.settings import DiarizationSettings, Method, Scheme
 from annotator.separation import lcmv
 from annotator.separation.separator import Separator
-from annotator.spatial.covariance import TINY
-from annotator.spatial.estimators import estimate, unit_rows
-from annotator.spatial.stft import istft, power, stft
+from annotator.spatial.ratios import HOP, SIZE
+from annotator.spatial.stft import istft, stft
 from annotator.workflow.diarize import automatic_session
-from annotator.workflow.opening import open_checked
+from annotator.workflow.opening import new_session, open_checked
 
-SIZE, HOP = 2048, 512
-BAND = slice(1000 * SIZE // RATE, 3000 * SIZE // RATE + 1)
-GUARD_FRAMES = 3
-"""Frames that share samples are always each other's best match."""
 SPEAKERS = 4
-
-
-def ratio_features(spectra, smooth_frames=5):
-    """Return r(l) of (4) and (7) at unit length: (channels, frames, bins) to (frames, features).
-
-    Pass only the bins to use. The Max-Corr paper takes 1 to 3 kHz.
-    """
-    cross = uniform_filter1d(spectra[1:] * spectra[0].conj(), smooth_frames, axis=1)
-    ratios = cross / (uniform_filter1d(power(spectra[0]), smooth_frames, axis=0) + TINY)
-    flat = ratios.transpose(1, 0, 2).reshape(spectra.shape[1], -1)
-    return unit_rows(np.concatenate([flat.real, flat.imag], axis=1))
 
 
 def analysed(samples):
@@ -55,11 +39,18 @@ def synthesised(spectra):
 
 
 def published(method, clip):
-    spectra = analysed(clip.mixture())
-    features = ratio_features(spectra[..., BAND])
-    found = estimate(method, features, SPEAKERS, times=np.arange(len(features)), guard=GUARD_FRAMES)
-    mask = lcmv.spectral_mask(spectra, found.probabilities.T.clip(0, 1))
-    return synthesised(lcmv.beamform(spectra, mask, [0] * SPEAKERS))
+    """Run `separate --pipeline published`, short of writing the tracks."""
+    recording, _ = open_checked([clip.path])
+    settings = DiarizationSettings(speaker_count=SPEAKERS, pipeline="published", method=method)
+    session = new_session(recording, settings=settings)
+    found = detect(recording, session, workers=1)
+    separator = Separator(
+        recording,
+        adopt(session, found).annotation,
+        scheme=Scheme.PUBLISHED,
+        probabilities=found.activity,
+    )
+    return separator.read(0, recording.duration_s, [0] * SPEAKERS)
 
 
 def ideal(clip):

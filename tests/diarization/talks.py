@@ -39,7 +39,7 @@ def utterances(voice):
     return [samples[voice, round(start * RATE) : round(end * RATE)] for start, end in clear]
 
 
-def talk(lags, turns, *, gains=1, seed=0):
+def talk(lags, turns, *, gains=1, pause_s=1 / 3, seed=0):
     """Return the samples and the true annotation of people who speak in the order of `turns`.
 
     Person i reaches the microphones `lags[i]` samples late, and scaled by `gains[i]`.
@@ -55,7 +55,7 @@ def talk(lags, turns, *, gains=1, seed=0):
         said = choices[rng.integers(len(choices))]
         start_s = sum(piece.shape[1] for piece in pieces) / RATE
         tiers[who].append(Segment(start_s, start_s + len(said) / RATE))
-        dry = np.pad(said * 0.03 / said.std(), (0, RATE // 3))
+        dry = np.pad(said * 0.03 / said.std(), (0, int(pause_s * RATE)))
         pieces.append(signal.oaconvolve(dry[None], responses[who], axes=1))
     samples = np.concatenate(pieces, axis=1)
     samples += 1e-3 * rng.standard_normal(samples.shape)

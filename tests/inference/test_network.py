@@ -29,7 +29,7 @@ def stop_before_telemetry(event, arguments):
 sys.addaudithook(stop_before_telemetry)
 before = threads()
 session = open_model(Path(sys.argv[1]))
-session.run(None, {"evidence": numpy.zeros((2, 500, 79), "float32")})
+session.run(None, {"evidence": numpy.zeros((2, *session.get_inputs()[0].shape[1:]), "float32")})
 print(threads() - before)
 """
 
@@ -82,7 +82,8 @@ def test_measures_are_broadcast_and_stacked_in_order():
 
 def test_the_activity_network_treats_every_speaker_alike(inputs):
     rng = np.random.default_rng(0)
-    evidence = {name: rng.normal(size=(3, 200)) for name in inputs[ACTIVITY_NETWORK]["evidence"]}
+    given = inputs[ACTIVITY_NETWORK]["evidence"]
+    evidence = {name: rng.normal(size=(3, stacked(given).shape[1])) for name in given}
     rotated = {name: values[[1, 2, 0]] for name, values in evidence.items()}
     (logits,), (again,) = (ACTIVITY_NETWORK.run({"evidence": e}) for e in (evidence, rotated))
     assert again == pytest.approx(logits[[1, 2, 0]], abs=1e-4)

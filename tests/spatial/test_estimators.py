@@ -31,10 +31,10 @@ def conversation(count, seed=0):
 @pytest.mark.parametrize("count", [2, 3, 5])
 def test_recovers_the_probabilities(method, count):
     truth = conversation(count)
-    found = estimate(method, frames(truth), count, times=np.arange(len(truth)), guard=0)
+    found = estimate(method, features := frames(truth), count, times=np.arange(len(truth)), guard=0)
     order = truth[found.anchors].argmax(axis=1)
     assert sorted(order) == list(range(count))
-    assert np.abs(found.probabilities - truth[:, order]).mean() < 0.03
+    assert np.abs(features @ found.weights - truth[:, order]).mean() < 0.03
 
 
 def test_max_corr_on_a_case_worked_by_hand():
@@ -43,7 +43,7 @@ def test_max_corr_on_a_case_worked_by_hand():
     features = np.c_[np.cos(angles), np.sin(angles)].astype(np.float32)
     found = max_corr(features, 2, times=np.arange(6), guard=0)
     assert found.anchors.tolist() == [1, 4]
-    assert found.probabilities == pytest.approx(features, abs=1e-6)
+    assert features @ found.weights == pytest.approx(features, abs=1e-6)
 
 
 def test_max_corr_falls_back_on_the_least_explained_frame():
@@ -76,14 +76,15 @@ def test_simplex_corr_is_algorithm_2_as_written():
         projector = (np.eye(len(d)) - np.outer(d, d) / (d @ d)) @ projector
     found = simplex_corr(features, 3)
     assert features[found.anchors] == pytest.approx(features[anchors])
-    assert found.probabilities == pytest.approx(correlations[:, anchors], abs=1e-5)
+    assert features @ found.weights == pytest.approx(correlations[:, anchors], abs=1e-5)
 
 
 def test_simplex_evd_is_exact_without_noise():
     truth = conversation(3)
-    found = simplex_evd((truth @ np.random.default_rng(0).normal(size=(3, 40))).astype("f4"), 3)
+    features = (truth @ np.random.default_rng(0).normal(size=(3, 40))).astype("f4")
+    found = simplex_evd(features, 3)
     order = truth[found.anchors].argmax(axis=1)
-    assert found.probabilities == pytest.approx(truth[:, order], abs=1e-4)
+    assert features @ found.weights == pytest.approx(truth[:, order], abs=1e-4)
 
 
 @pytest.mark.parametrize("count", [1, 2, 4, 6])

@@ -9,6 +9,7 @@ import numpy as np
 
 from annotator.diarization.adaptive.features import PHASE_BANDS, MomentFeatures
 from annotator.diarization.adaptive.sampling import CELL_S
+from annotator.diarization.adaptive.transfer import BAND_EDGES_HZ, BANDS, transfer_rows
 from annotator.inference.network import NamedArrays
 from annotator.spatial.covariance import TINY
 from annotator.spatial.estimators import unit_rows
@@ -18,6 +19,8 @@ PHASE_RANGES = {"low": slice(0, 4), "middle": slice(4, 12), "high": slice(12, No
 STEERING = np.exp(2j * np.pi * np.outer(np.arange(1, len(PHASE_BANDS) + 1), np.arange(256)) / 256)
 NEAR_S = (0.7, 4.0, 25.0)
 PITCH_EDGES = np.linspace(np.log(70), np.log(450), 16)
+STEADY_BELOW_HZ = 700  # where a movement of the head changes little
+PAIRINGS_KNOWN = 60.0  # at which a bin counts half: about three moments
 PLENTY = 100  # moments; a larger group is no surer
 
 
@@ -34,13 +37,27 @@ class Affinity:
         self._ripples = _real_rows(fine[..., 2:] - fine[..., :-2])
         self.fine = _real_rows(fine)
         """The papers' r(l): a unit row for each moment, from single bins."""
+        self._transfers = features.transfer_vectors()
+        self._low_transfers = transfer_rows(features.transfers, STEADY_BELOW_HZ)
+        sums = features.transfers[..., ::2]
+        squares = np.stack([np.square(sums[:, :3]).sum(axis=1), np.square(sums[:, 3])], axis=1)
+        self._by_bin = np.concatenate([sums, squares], axis=1)
         self._contrasts_db = features.contrasts_db()
         voices = features.voices()
         self._pitches = np.exp(-0.5 * ((voices[:, :1] - PITCH_EDGES) / 0.1) ** 2)
         self._cepstra = voices[:, 1:] / (voices[:, 1:].std(axis=0) + 1e-3)
-        self._traits = np.c_[
-            np.log(features.spectra.sum(axis=1) + 1) / 2, 3 * features.harmonics.max(axis=1)
-        ]
+        loudness = np.log(features.spectra.sum(axis=1) + 1) / 2
+        background = transfer_rows(features.background_transfer[None])[0]
+        voicing = 3 * features.harmonics.max(axis=1)
+        self._traits = {
+            "loudness": loudness - loudness.mean(),
+            "loudness_below_top": loudness - np.percentile(loudness, 85),
+            "loudness_above_noise": loudness - 5,
+            "voicing": voicing - voicing.mean(),
+            "plain_voicing": voicing - 2,
+            "stillness": 4 * np.sqrt(features.stillness) - 1,
+            "like_background": 8 * self._transfers @ background,
+        }
         self._reach = [
             np.searchsorted(
                 features.times_s, [features.times_s - near_s, features.times_s + near_s]
@@ -54,6 +71,7 @@ class Affinity:
         shares = members / sizes[:, None]
         return (
             self._of_seats(shares, sizes)
+            | self._of_shared_bins(members)
             | self._of_voices(shares, sizes)
             | self._of_timing(members)
         )
@@ -64,7 +82,8 @@ class Affinity:
         shares = members / sizes[:, None]
         squares = np.abs(np.tensordot(shares, self._phases, 1)) ** 2
         centres = shares @ self.vectors
-        loudness, voicing = (shares @ self._traits - self._traits.mean(axis=0)).T
+        traits = {name: shares @ values for name, values in self._traits.items()}
+        loudness_spread = shares @ self._traits["loudness"] ** 2 - traits["loudness"] ** 2
         heard_s = np.array([len(np.unique(self._cells[own > 0])) for own in members]) * CELL_S
         contrasts_db = np.tensordot(shares, self._contrasts_db, 1).mean(axis=2)
         return {
@@ -77,12 +96,13 @@ class Affinity:
             },
             "seat_tightness": 10 * np.linalg.norm(centres, axis=1) - 8,
             "pitch_tightness": 3 * np.linalg.norm(shares @ self._pitches, axis=1) - 2.5,
-            "loudness": loudness,
-            "voicing": voicing,
+            **traits,
+            "loudness_spread": 2 * np.sqrt(np.abs(loudness_spread)) - 1,
             "largest_contrast": np.abs(contrasts_db).max(axis=1) / 4,
             **_as_mixtures("seat", centres),
             **_as_mixtures("fine", shares @ self.fine),
-            **_unexplained(shares, self.fine),
+            **_unexplained("fine", shares, self.fine),
+            **_unexplained("transfer", shares, self._transfers),
             "over_two_channels": np.full(len(sizes), self._channels > 2),
             "sample_size": np.full(len(sizes), np.log(min(moments, 5 * PLENTY)) - 5),
         }
@@ -108,7 +128,12 @@ class Affinity:
             "band_level_gap": np.log1p(_distance(contrasts_db.reshape(len(shares), -1))),
             "level_agreement": np.tanh(broadband_db @ broadband_db.T / 20),
         }
-        for name, rows in ("fine", self.fine), ("ripple", self._ripples):
+        for name, rows in (
+            ("fine", self.fine),
+            ("ripple", self._ripples),
+            ("transfer", self._transfers),
+            ("low_transfer", self._low_transfers),
+        ):
             products = _unbiased_products(shares, rows)
             lengths = np.sqrt(np.maximum(np.diag(products), 0) + 0.01)
             measures[f"{name}_cosine"] = 2 * np.tanh(products / np.outer(lengths, lengths))
@@ -123,6 +148,31 @@ class Affinity:
             typical = np.sqrt(np.sum(pair_weights * gap**2) / pair_weights.sum())
             measures[f"typical_{name}"] = np.full_like(gap, typical)
             measures[f"relative_{name}"] = gap / (gap.max() + TINY)
+        return measures
+
+    def _of_shared_bins(self, members: Floats) -> NamedArrays:
+        """Compare the groups' transfer functions only at the frequencies that both have sounded.
+
+        Groups of one person often differ in their vowels or pitch, and so in what they show at all.
+        """
+        *sums, weights, squares, squared_weights = np.tensordot(members, self._by_bin, 1).swapaxes(
+            0, 1
+        )
+        pairings = np.maximum(weights**2 - squared_weights, 0)  # of two different moments
+        own = (np.square(sums).sum(axis=0) - squares) / (pairings + 1)
+        means = np.array(sums) / (weights + 0.3)
+        known = pairings / (pairings + PAIRINGS_KNOWN)
+        measures = {}
+        for hz, band in zip(BAND_EDGES_HZ, BANDS[:, ::2], strict=False):
+            weighted = means * known * band
+            across = np.einsum("cgf,chf->gh", weighted, weighted)
+            within, shared = (own * known * band) @ known.T, (known * band) @ known.T
+            measures[f"shared_{hz}_hz_cosine"] = (
+                2 * np.tanh(2 * across / (np.abs(within + within.T) + 0.2)) - 1
+            )
+            gap = (within + within.T - 2 * across) / (shared + 1)
+            measures[f"shared_{hz}_hz_gap"] = np.log(np.maximum(gap, 0) + 0.02) + 2
+            measures[f"shared_{hz}_hz_extent"] = 2 * np.sqrt(shared / band.sum()) - 1
         return measures
 
     def _of_voices(self, shares: Floats, sizes: Floats) -> NamedArrays:
@@ -171,16 +221,16 @@ def _unbiased_products(shares: Floats, rows: Floats) -> Floats:
     return products
 
 
-def _unexplained(shares: Floats, rows: Floats) -> NamedArrays:
+def _unexplained(name: str, shares: Floats, rows: Floats) -> NamedArrays:
     """Measure what each group's moments have in common, and how much of that is its alone."""
     products = _unbiased_products(shares, rows)
     common, chance = np.diag(products).copy(), shares.max(axis=1)
     np.fill_diagonal(products, common + chance * (1 - common) + 0.01)
     residual = 1 / np.diag(np.linalg.inv(products)) - chance * (1 - common) - 0.01
     return {
-        "fine_common": 4 * common - 1,
-        "fine_unexplained": 6 * residual,
-        "fine_unexplained_share": 2 * np.tanh(residual / (np.abs(common) + 0.01)),
+        f"{name}_common": 4 * common - 1,
+        f"{name}_unexplained": 6 * residual,
+        f"{name}_unexplained_share": 2 * np.tanh(residual / (np.abs(common) + 0.01)),
     }
 
 

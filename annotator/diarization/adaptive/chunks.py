@@ -1,15 +1,10 @@
 """The time and frequency grid of the analysis, and the chunks in which a recording is read."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from math import ceil
 
 import numpy as np
 
-from annotator.audio.recording import Recording
 from annotator.audio.source import Samples
-from annotator.progress import Progress
 from annotator.spatial.covariance import TINY
 from annotator.spatial.stft import Floats, Spectra, stft
 
@@ -24,15 +19,6 @@ CHUNK = CHUNK_FRAMES * HOP
 CHUNK_S = CHUNK / RATE_HZ
 PITCHES_HZ = np.geomspace(70, 450, 96)
 HARMONICS_TOP_HZ = 2500
-
-
-def chunk_count(recording: Recording) -> int:
-    return max(ceil(recording.duration_s / CHUNK_S), 1)
-
-
-def read(recording: Recording, first: int, last: int) -> Samples:
-    """Read the samples from `first` up to `last`, both counted at RATE_HZ."""
-    return recording.read(first / RATE_HZ, last / RATE_HZ, rate_hz=RATE_HZ)
 
 
 def spectra_of(samples: Samples) -> Spectra:
@@ -70,18 +56,3 @@ def _comb(bin_hz: float) -> Floats:
     envelope = np.linalg.qr(np.cos(np.pi * np.outer(of_top, range(6))))[0]
     comb -= envelope @ (envelope.T @ comb)
     return (comb / taper.sum()).astype(np.float32)
-
-
-def over_chunks[T](
-    work: Callable[[int], T], count: int, *, workers: int, progress: Progress, step: str
-) -> list[T]:
-    """Call `work` with each chunk's index, in threads, and return the results in order."""
-    pool = ThreadPoolExecutor(workers)
-    try:
-        results = []
-        for index, result in enumerate(pool.map(work, range(count))):
-            progress(index / count, step)
-            results.append(result)
-        return results
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -1,7 +1,7 @@
 """Who is in the recording: from the sampled moments to a speaker for each.
 
 The moments are first overclustered, into more groups than there are people. The groups are then
-merged or dropped one at a time (agglomerative clustering), until each is a person.
+merged or dropped one at a time (agglomerative clustering), until each is a person or a loudspeaker.
 """
 
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from scipy.special import expit
 from annotator.diarization.adaptive.affinity import Affinity
 from annotator.diarization.adaptive.features import MomentFeatures, membership
 from annotator.diarization.adaptive.merge_model import MomentLabels, corrected, merge_logits
+from annotator.diarization.adaptive.speaker_models import timbre
 from annotator.diarization.adaptive.swaps import Swap, corrected_swap, find_swap
 from annotator.model.settings import MAX_SPEAKERS, Counting, DiarizationSettings, Method
 from annotator.model.spans import Indices
@@ -28,33 +29,40 @@ EIGEN_MOMENTS = 800
 PLAIN_DROP = 1.7  # the ratio of one eigenvalue to the next
 CROWD = 4
 RANK_WEIGHT = 2.0  # how far the eigenvalues move a logit
-TO_TRUST_NAMES = 10  # moments
-TO_TRUST_VOICES = 35  # moments; fewer can differ by what is said alone
 
 # The chances that a group is a further person, at which they overrule a given count.
 PLAINLY_A_PERSON = 0.88
-PLAINLY_A_FAINT_PERSON = 0.995  # Music or a radio in the background can reach 0.98.
 PLAINLY_NOBODY = 0.02  # Two people in close seats can fall to 0.04.
-FAINT_DB = 13.0  # below the loudest group
+PLAINLY_A_LOUDSPEAKER = 0.995
 
 
 class Clustering(NamedTuple):
     """The speakers of the sampled moments, and how sure their number is."""
 
     speakers: Indices
-    """Each moment's speaker, or -1 for overlap and noise."""
+    """Each moment's speaker, or -1 for overlap and noise. A loudspeaker comes last."""
     one_too_many: float = 0.0
     """The probability that the weakest speaker is not a further person."""
     one_too_few: float = 0.0
     """The probability that a group that was merged or dropped was one."""
     moves_s: tuple[float, ...] = ()
     """When two people changed seats."""
+    possible_moves_s: tuple[float, ...] = ()
+    """When they may have, though too little shows it to act on."""
     plain_count: int | None = None
     """The number of people that the sound plainly shows, if another was given."""
+    played: float = 0.0
+    """The probability that the last speaker is a loudspeaker, or 0 if it is taken for a person."""
 
     @property
     def size(self) -> int:
-        return int(self.speakers.max()) + 1
+        """The number of people."""
+        return int(self.speakers.max()) + 1 - bool(self.played)
+
+    @property
+    def people(self) -> Indices:
+        """Each moment's person, or -1."""
+        return np.where(self.speakers < self.size, self.speakers, -1)
 
 
 def find_speakers(
@@ -76,10 +84,10 @@ def find_speakers(
     count = settings.count
     if count is None and settings.counting is Counting.EIGENVALUES:
         count = min(eigenvalue_count(some), MAX_SPEAKERS)
-    groups = overcluster(affinity.vectors, features.times_s, settings.method)
+    groups = overcluster(features.seat_vectors(), features.times_s, settings.method)
 
     def choose(stages: list[Clustering]) -> Clustering:
-        plain = settings.count and _plain_count(stages, settings.count, fewest, features)
+        plain = settings.count and _plain_count(stages, settings.count, fewest)
         chosen = _stop_at(stages, plain if plain and not force_count else count)
         return chosen._replace(plain_count=plain)
 
@@ -88,7 +96,9 @@ def find_speakers(
     if count is None and fewest > 1 and seats.size <= fewest:
         count = fewest
         seats = choose(stages)._replace(one_too_many=0.0)
-    if swap := _change_of_seats(features, seats.speakers, labels):
+    if swap := _change_of_seats(features, seats.people, labels):
+        if not swap.plain:
+            return seats._replace(possible_moves_s=(swap.time_s,))
         moved = swap.applied(seats.speakers, features.times_s)
         return seats._replace(speakers=moved, moves_s=(swap.time_s,))
     return choose(list(_agglomerate(affinity, groups, labels, rank))) if labels else seats
@@ -99,8 +109,11 @@ def overcluster(vectors: Floats, times_s: NDArray[np.float64], method: Method) -
     count = int(np.clip(len(vectors) // MOMENTS_PER_GROUP, 1, MOST_GROUPS))
     # Successive moments are mostly one person's, so they show how alike one seat's moments are.
     alike = np.einsum("ij,ij->i", vectors[1:], vectors[:-1])
-    epsilon = float(np.percentile(alike, 35)) if len(alike) else 1.0
-    found = estimate(method, vectors, count, times=times_s, guard=GUARD_S, epsilon=epsilon)
+    epsilon = float(np.percentile(alike, 15)) if len(alike) else 1.0
+    # A person who shifts about would otherwise use up the anchors before a rare one gets any.
+    found = estimate(
+        method, vectors, count, times=times_s, guard=GUARD_S, epsilon=epsilon, reserved=count // 8
+    )
     centres = vectors[found.anchors]
     for _ in range(K_MEANS_ROUNDS):
         nearest = np.unique((vectors @ centres.T).argmax(axis=1), return_inverse=True)[1]
@@ -124,7 +137,10 @@ def _agglomerate(
         surplus = logits.surplus
         if rank and remaining >= rank:
             surplus += RANK_WEIGHT if remaining > rank else -RANK_WEIGHT
-        yield Clustering(groups, float(expit(surplus)), float(expit(-closest_call)))
+        speakers, played = _with_one_loudspeaker(groups, logits.played)
+        yield Clustering(
+            speakers, float(expit(surplus)), float(expit(-closest_call)), played=played
+        )
         leaving, into = logits.next_move()
         groups = np.where(groups == leaving, into, groups)
         groups -= groups > leaving
@@ -132,34 +148,43 @@ def _agglomerate(
     yield Clustering(groups, 0.0, float(expit(-closest_call)))
 
 
+def _with_one_loudspeaker(groups: Indices, logits: Floats) -> tuple[Indices, float]:
+    """Join the groups that come from a loudspeaker, as the last. Return how sure that is, or 0."""
+    played = (logits > 0) & (logits > logits.min())  # Someone is a person.
+    if not played.any():
+        return groups, 0.0
+    numbers = np.where(played, np.count_nonzero(~played), np.cumsum(~played) - 1)
+    return np.r_[numbers, -1][groups], float(expit(logits.max()))
+
+
 def _stop_at(stages: list[Clustering], count: int | None) -> Clustering:
-    """Return the first stage with at most `count` groups, or else the first with none spare."""
-    if count:
-        return next(stage for stage in stages if stage.size <= count)
-    return next(s for s in stages if s.size <= MAX_SPEAKERS and s.one_too_many < 0.5)
+    """Return the first stage with at most `count` people, or else the first with none spare.
+
+    Where a person is missing from the count, what seemed a loudspeaker is that person.
+    """
+    counted = next(s for s in stages if s.size <= MAX_SPEAKERS and s.one_too_many < 0.5)
+    if not count or counted.size == count:
+        return counted
+    if counted.played and counted.size + 1 == count:
+        return counted._replace(played=0.0)
+    return next(stage for stage in stages if stage.size <= count)
 
 
-def _plain_count(
-    stages: list[Clustering], given: int, fewest: int, features: MomentFeatures
-) -> int | None:
+def _plain_count(stages: list[Clustering], given: int, fewest: int) -> int | None:
     """Return the number of people if it is plainly not `given`. Close calls go towards `given`."""
-    counted = _stop_at(stages, None).size
+    counted = _stop_at(stages, None)
     for stage in stages:
-        if given < stage.size <= counted and _are_all_people(stage, features):
+        if given < stage.size <= counted.size and 1 - stage.one_too_many > PLAINLY_A_PERSON:
             return max(stage.size, fewest)
     if given < fewest:
         return fewest
+    if counted.size == given:
+        return None
+    if counted.played and counted.size + 1 == given:
+        return counted.size if counted.played > PLAINLY_A_LOUDSPEAKER else None
     within = [stage for stage in stages if stage.size <= given]
     kept = next(s for s in within if s.size <= fewest or 1 - s.one_too_many > PLAINLY_NOBODY)
     return None if kept is within[0] else kept.size
-
-
-def _are_all_people(stage: Clustering, features: MomentFeatures) -> bool:
-    """Tell whether each group is plainly a person, and not a loudspeaker in the background."""
-    levels_db = 10 * np.log10(features.spectra.sum(axis=1) + 1)
-    usual_db = [np.median(levels_db[stage.speakers == group]) for group in range(stage.size)]
-    needed = PLAINLY_A_FAINT_PERSON if np.ptp(usual_db) > FAINT_DB else PLAINLY_A_PERSON
-    return 1 - stage.one_too_many > needed
 
 
 def _plain_rank(values: NDArray[np.floating]) -> int | None:
@@ -179,10 +204,11 @@ def _change_of_seats(
     """Find when two people changed seats. A corrected annotation outranks the voices on that."""
     times_s = features.times_s
     if labels is None:
-        return find_swap(features.voices(), seats, times_s, TO_TRUST_VOICES)
+        timbres = timbre(features.spectra)
+        views = features.voices(), timbres - timbres.mean(axis=1, keepdims=True)
+        return find_swap(views, seats, times_s)
     named = membership(labels.current)
     usual_seats = (named @ membership(seats).T).argmax(axis=1)
     checked_seats = np.where(labels.checked >= 0, usual_seats[labels.checked], -1)
-    return find_swap(named.T, seats, times_s, TO_TRUST_NAMES) or corrected_swap(
-        checked_seats, seats, times_s
-    )
+    swap = find_swap([named.T], np.where(labels.current >= 0, seats, -1), times_s)
+    return swap if swap and swap.plain else corrected_swap(checked_seats, seats, times_s)

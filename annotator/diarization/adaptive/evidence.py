@@ -8,14 +8,13 @@ version and train it again.
 """
 
 import numpy as np
+from scipy import ndimage
 
-from annotator.audio.recording import Recording
 from annotator.audio.source import Samples
-from annotator.diarization.adaptive import chunks
+from annotator.diarization.adaptive import chunks, transfer
 from annotator.diarization.adaptive.chunks import (
     BIN_HZ,
     CHUNK,
-    CHUNK_S,
     HOP,
     RATE_HZ,
     SIZE,
@@ -23,8 +22,14 @@ from annotator.diarization.adaptive.chunks import (
     pooling,
 )
 from annotator.diarization.adaptive.delay import MAX_LAG, Delays
-from annotator.diarization.adaptive.features import MomentFeatures, envelope, onset_weights
-from annotator.diarization.adaptive.speaker_models import LOADING, SpeakerModels, of_unit_trace
+from annotator.diarization.adaptive.features import MomentFeatures, onset_weights
+from annotator.diarization.adaptive.sound import Sound
+from annotator.diarization.adaptive.speaker_models import (
+    LOADING,
+    SpeakerModels,
+    of_unit_trace,
+    timbre,
+)
 from annotator.inference.network import NamedArrays
 from annotator.spatial.covariance import distances, outer_products, precisions, trace, weighted_sums
 from annotator.spatial.stft import Floats
@@ -35,36 +40,41 @@ THIRD_EDGES_HZ = BAND_EDGES_HZ[::4]
 BANDS, THIRDS = pooling(BAND_EDGES_HZ), pooling(THIRD_EDGES_HZ)
 SEAT_WEIGHT = 6.0  # how many clear frames the speaker model's seat counts for in a chunk
 STEADY_FRAMES = 9
+LONG_REACH = (transfer.SIZE - transfer.HOP - SIZE + HOP) // 2  # beyond the short frames
 
 
 def chunk_evidence(
-    recording: Recording,
+    sound: Sound,
     index: int,
+    seated_s: float,
     delays: Delays,
     features: MomentFeatures,
     models: SpeakerModels,
 ) -> NamedArrays:
     """Measure a chunk and MARGIN_FRAMES on each side. Measures broadcast to (speakers, frames).
 
-    Frame i of the recording is centred on the middle of its hop, at (i + 0.5) * HOP.
+    Frame i of the recording is centred on the middle of its hop, at (i + 0.5) * HOP. People are
+    taken to sit as they do at the time `seated_s`.
     """
     first = index * CHUNK - MARGIN_FRAMES * HOP - (SIZE - HOP) // 2
-    samples = _aligned(recording, first, CHUNK + 2 * MARGIN_FRAMES * HOP + SIZE - HOP, delays)
-    spectra = chunks.spectra_of(samples)
+    length = CHUNK + 2 * MARGIN_FRAMES * HOP + SIZE - HOP
+    samples = _aligned(sound, first - LONG_REACH, length + 2 * LONG_REACH, delays)
+    spectra = chunks.spectra_of(samples[:, LONG_REACH:-LONG_REACH])
     products = outer_products(spectra * features.gains[:, None])
     channels = features.channels
     products[:, :channels] += np.float32(0.02)  # digital silence points nowhere
     level = trace(products) / np.float32(channels)
     onsets = onset_weights(level)
 
-    seats = models.seats((index + 0.5) * CHUNK_S)
+    seats, anchors = models.seats(seated_s)
     background = distances(precisions(features.background[:, None], loading=0.1), products)
     usual_distance = distances(precisions(seats, loading=LOADING), products)
     usual = _shares(usual_distance, background)
     usual *= onsets[:, None]
 
     # People move, so the seats are fitted again to the frames that each clearly holds here.
-    clear = usual * _holding(usual.sum(axis=0))
+    holding = _holding(usual.sum(axis=0))
+    clear = usual * holding
     mass = clear.sum(axis=2, keepdims=True)
     clear /= usual_distance
     seats = of_unit_trace(
@@ -93,12 +103,14 @@ def chunk_evidence(
     evidence |= {
         **_level_and_voicing("steered", steered, features, models),
         **_level_and_voicing("masked", own, features, models),
-        "voice_match": _voice_match(level, models),
+        **_max_corr(samples, anchors, holding, features),
+        **_voice_match(level, models),
         **_each_band("onsets", (BANDS[::2] @ onsets / onset_mass[::2])[None], BAND_EDGES_HZ[::2]),
         **_each_band("usual_above_noise", above_noise[..., None], THIRD_EDGES_HZ),
         "one_channel": np.array(channels == 1),
         "over_two_channels": np.array(channels > 2),
         "one_speaker": np.array(len(above_noise) == 1),
+        "loudspeaker": models.loudspeakers[:, None],
     }
     return evidence
 
@@ -108,14 +120,36 @@ def _each_band(name: str, values: Floats, edges_hz: list[int]) -> NamedArrays:
     return {f"{name}_{hz}_hz": values[:, band] for band, hz in enumerate(edges_hz[:-1])}
 
 
-def _aligned(recording: Recording, first: int, length: int, delays: Delays) -> Samples:
+def _aligned(sound: Sound, first: int, length: int, delays: Delays) -> Samples:
     """Read samples from `first` on, with the link's delay taken out of the last channel."""
-    wide = chunks.read(recording, first - MAX_LAG, first + length + MAX_LAG)
+    wide = sound.read(first - MAX_LAG, first + length + MAX_LAG)
     samples = wide[:, MAX_LAG:-MAX_LAG].copy()
     starts = np.clip(delays.starts_s[1:] * RATE_HZ - first, 0, length).astype(int)
     for start, end, delay in zip([0, *starts], [*starts, length], delays.samples, strict=True):
         samples[-1, start:end] = wide[-1, MAX_LAG + delay :][start:end]
     return samples
+
+
+def _max_corr(
+    samples: Samples, anchors: Floats, holding: Floats, features: MomentFeatures
+) -> NamedArrays:
+    """Measure Max-Corr's probabilities, by the usual anchors and by those of this chunk."""
+    frames = transfer.transfer_features(transfer.long_spectra(samples), features.scaling)
+    frames *= features.channels > 1
+    usual = transfer.max_corr_shares(frames, anchors)
+    present = transfer.max_corr_shares(frames, 0.3 * anchors + holding[:, ::2] @ frames)
+    measures = {
+        "max_corr_probability": 3 * usual.probabilities.clip(-0.5, 1.5) - 1,
+        "max_corr_present_probability": 3 * present.probabilities.clip(-0.5, 1.5) - 1,
+        "max_corr_correlation": 3 * usual.correlations - 1,
+        "max_corr_distinctness": 3 * usual.distinctness - 1,
+    }
+    names = [*(f"{hz}_hz" for hz in transfer.BAND_EDGES_HZ[:-1]), "overall"]
+    return {
+        f"{name}_{names[band]}": values[:, band].repeat(2, axis=1)
+        for name, values in measures.items()
+        for band in range(len(names))
+    } | {"max_corr_weight": 3 * usual.weights[:, -1].repeat(2, axis=1) - 1}
 
 
 def _shares(distance: Floats, background: Floats) -> Floats:
@@ -154,16 +188,26 @@ def _level_and_voicing(
     level = _pooled(unwhiten[None], power)[:, 0] / (models.spectra @ unwhiten + 1e-9)[:, None]
     harmonics = harmonicity(power.transpose(1, 2, 0) + np.float32(0.5), BIN_HZ)
     at_own_pitch = harmonics * models.pitches[:, None]
+    # Two voices have two series of harmonics. One voice that is split between seats has one.
+    pitches = harmonics.argmax(axis=2)
+    speakers, frames = pitches.shape
+    at_each_pitch = harmonics[:, np.arange(frames), pitches]
+    at_each_pitch[range(speakers), range(speakers)] = 0
     return {
         f"{name}_loudness": _log(level, 1e-5) + 1,
         f"{name}_voicing": 3 * harmonics.max(axis=2) - 1,
         f"{name}_voicing_at_own_pitch": 3 * at_own_pitch.max(axis=2) - 1,
+        f"{name}_voicing_at_other_pitch": 3 * at_each_pitch.max(axis=1) - 1,
     }
 
 
-def _voice_match(level: Floats, models: SpeakerModels) -> Floats:
-    """Measure how much better the envelope fits each speaker than the best of the others."""
-    scores = models.voice_weights @ envelope(level.T).T + models.voice_offsets[:, None]
-    ranked = np.sort(scores, axis=0)
-    rival = np.where(scores == ranked[-1], ranked[max(-2, -len(scores))], ranked[-1])
-    return np.tanh((scores - rival) / 8)
+def _voice_match(level: Floats, models: SpeakerModels) -> NamedArrays:
+    """Measure how much better the timbre fits each speaker than the best of the others."""
+    steady = ndimage.uniform_filter1d(level, STEADY_FRAMES, axis=1).clip(0)
+    measures = {}
+    for name, spectra in ("voice_match", level), ("steady_voice_match", steady):
+        scores = models.voice_weights @ timbre(spectra) + models.voice_offsets[:, None]
+        ranked = np.sort(scores, axis=0)
+        rival = np.where(scores == ranked[-1], ranked[max(-2, -len(scores))], ranked[-1])
+        measures[name] = np.arcsinh((scores - rival) / 4)
+    return measures

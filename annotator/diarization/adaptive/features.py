@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
+from scipy import fft, ndimage
 
 from annotator.diarization.adaptive.chunks import (
     BIN_HZ,
@@ -17,7 +17,14 @@ from annotator.diarization.adaptive.chunks import (
     spectra_of,
 )
 from annotator.diarization.adaptive.delay import Delays
-from annotator.diarization.adaptive.sampling import LEAD, Sampling
+from annotator.diarization.adaptive.sampling import CELL_S, LEAD, Sampling
+from annotator.diarization.adaptive.transfer import (
+    Scaling,
+    fit_scaling,
+    long_spectra,
+    transfer_features,
+    transfer_rows,
+)
 from annotator.model.spans import Flags, Indices
 from annotator.spatial.covariance import ROOT_2, TINY, outer_products, trace, unpack
 from annotator.spatial.estimators import unit_rows
@@ -31,11 +38,14 @@ CEPSTRA = 14
 BATCH = 64
 DYNAMIC_RANGE = 1e-5
 RADIANS_PER_DB = 0.22
+TRANSFER_SHARE = 0.35
+NEARBY_CELLS = 160
+STILL_DB = 3.0  # above the lowest level nearby
 
 
 @dataclass(frozen=True)
 class MomentFeatures:
-    """The sampled moments' directions and spectra. Only the last two have no row per moment."""
+    """The sampled moments' directions and spectra. Each has a row per moment, until `gains`."""
 
     times_s: NDArray[np.float64]
     covariances: Floats
@@ -44,10 +54,17 @@ class MomentFeatures:
     """(moments, bins): the mean power above the noise floor."""
     harmonics: Floats
     """(moments, pitches): the mean of `harmonicity`."""
+    transfers: Floats
+    """(moments, 4, bins): the sum of the long frames' `transfer_features`."""
+    stillness: Floats
+    """The share of the time nearby in which nothing sounds for half a second or more."""
     gains: Floats
     """(channels, bins): what brings each channel's noise floor to 1."""
     background: Floats
     """(bins, terms): the covariance of the quiet moments."""
+    scaling: Scaling
+    background_transfer: Floats
+    """(4, bins): the quiet moments' mean of `transfers`."""
 
     @property
     def channels(self) -> int:
@@ -96,6 +113,15 @@ class MomentFeatures:
         levels = np.c_[np.cos(angles), np.sin(angles)] / np.float32(np.sqrt(self.channels))
         return unit_rows(np.c_[phases.real, phases.imag, levels])
 
+    def transfer_vectors(self) -> Floats:
+        """Return the papers' r(l) from long frames: a unit row per moment."""
+        return transfer_rows(self.transfers)
+
+    def seat_vectors(self) -> Floats:
+        """Return both kinds of r(l) in one unit row per moment, as the estimators take them."""
+        coarse, fine = self.spatial_vectors(), self.transfer_vectors()
+        return np.c_[coarse * (1 - TRANSFER_SHARE) ** 0.5, fine * TRANSFER_SHARE**0.5]
+
     def voices(self) -> Floats:
         """Return a row per moment: the log pitch, then the envelope's cepstrum without level."""
         pitch = np.log(PITCHES_HZ[self.harmonics.argmax(axis=1)], dtype=np.float32)
@@ -122,15 +148,20 @@ def onset_weights(level: Floats) -> Floats:
 
 def extract_features(sample: Sampling, delays: Delays) -> MomentFeatures:
     """Measure every sampled moment, against each channel's noise floor."""
-    quiet = spectra_of(sample.quiet.audio(slice(None), delays.at(sample.quiet.times_s)))
+    quiet_audio = sample.quiet.audio(slice(None), delays.at(sample.quiet.times_s))
+    quiet = spectra_of(quiet_audio)
     shifts = delays.at(sample.speech.times_s)
-    some = slice(None, None, len(shifts) // 200 + 1)
-    gains = _gains(power(quiet), power(spectra_of(sample.speech.audio(some, shifts))))
-    channels = len(gains)
+    some = sample.speech.audio(slice(None, None, len(shifts) // 200 + 1), shifts)
+    gains = _gains(power(quiet), power(spectra_of(some)))
+    channels, scaling = len(gains), fit_scaling(gains, long_spectra(some))
+
+    def transfers_of(audio: Floats) -> Floats:
+        return transfer_features(long_spectra(audio), scaling).sum(axis=2).swapaxes(0, 1)
 
     batches = []
     for at in range(0, len(shifts), BATCH):
-        spectra = spectra_of(sample.speech.audio(slice(at, at + BATCH), shifts))
+        audio = sample.speech.audio(slice(at, at + BATCH), shifts)
+        spectra = spectra_of(audio)
         spectra *= gains[:, None, None]
         products = outer_products(spectra.reshape(channels, -1, BINS))
         level = trace(products) / np.float32(channels)
@@ -140,14 +171,31 @@ def extract_features(sample: Sampling, delays: Delays) -> MomentFeatures:
         covariances = np.einsum("fcnt,fnt->nfc", products.reshape(BINS, -1, *shape[1:]), weights)
         powers = power(spectra[:, :, LEAD // HOP - 1 :]).mean(axis=0)
         harmonics = harmonicity(powers + 1, BIN_HZ).mean(axis=1)
-        batches.append((covariances, powers.mean(axis=1), harmonics))
+        batches.append((covariances, powers.mean(axis=1), harmonics, transfers_of(audio)))
 
     products = outer_products((quiet * gains[:, None, None]).reshape(channels, -1, BINS))
     background = (products / (trace(products)[:, None] + 1)).mean(axis=2)
-    covariances, mean_powers, harmonics = map(np.concatenate, zip(*batches, strict=True))
+    covariances, mean_powers, harmonics, transfers = map(np.concatenate, zip(*batches, strict=True))
+    times_s = sample.speech.times_s
     return MomentFeatures(
-        sample.speech.times_s, covariances, mean_powers, harmonics, gains, background
+        times_s,
+        covariances,
+        mean_powers,
+        harmonics,
+        transfers,
+        _stillness(sample.levels_db)[(times_s / CELL_S).astype(np.intp)],
+        gains,
+        background,
+        scaling,
+        transfers_of(quiet_audio).mean(axis=0),
     )
+
+
+def _stillness(levels_db: Floats) -> Floats:
+    """Measure how much silence surrounds each cell. People leave some, and a radio hardly any."""
+    lowest_db = ndimage.percentile_filter(levels_db.mean(axis=1), 2, NEARBY_CELLS)
+    still = ndimage.binary_opening(levels_db.mean(axis=1) < lowest_db + STILL_DB, np.ones(3))
+    return ndimage.uniform_filter1d(still.astype(np.float32), NEARBY_CELLS).clip(0)
 
 
 def _gains(quiet: Floats, speech: Floats) -> Floats:

@@ -14,7 +14,7 @@ from annotator.inference.network import NamedArrays, Network
 from annotator.model.spans import Indices
 from annotator.spatial.stft import Floats
 
-MERGE_NETWORK = Network(resource("models/merging.onnx"), version=1)
+MERGE_NETWORK = Network(resource("models/merging.onnx"), version=2)
 SURE = 1.4  # a logit: 80%
 CORRECTION_WEIGHT = 5.0  # the most that corrections move a logit, so that one slip is outvoted
 CONVINCING_MOMENTS = 4
@@ -32,21 +32,23 @@ class MergeLogits(NamedTuple):
     """What the model believes about some groups, as logits."""
 
     same: Floats
-    """That two groups are one person, shaped (groups, groups)."""
+    """That two groups are one source, shaped (groups, groups)."""
     mixed: Floats
     """That a group is noise, or the overlap of people who have groups of their own."""
     spare: Floats
-    """That a group is mixed, or its person has a larger group."""
+    """That a group is mixed, or its source has a larger group."""
+    played: Floats
+    """That a group comes from a loudspeaker, such as a radio or music."""
 
     @property
     def surplus(self) -> float:
-        """The logit that there are more groups than people."""
+        """The logit that there are more groups than sources."""
         same = self.same.max()
         return float(max(self.spare.max(), same if same > SURE else -np.inf))
 
     def next_move(self) -> tuple[int, int]:
         """Return the group that goes next, and the one that it joins, or -1 if it is dropped."""
-        same, mixed, spare = self
+        same, mixed, spare, _ = self
         if mixed.max() > SURE:
             return int(mixed.argmax()), -1
         if same.max() > min(SURE, float(spare.max())):
@@ -90,4 +92,4 @@ def corrected(logits: MergeLogits, members: Floats, labels: MomentLabels) -> Mer
     namesake = (agree & (votes > votes[:, None])).any(axis=1)
     needed = weight * ~namesake
     spare = np.maximum(logits.spare - needed, np.where(weight > 0, same.max(axis=1), -np.inf))
-    return MergeLogits(same, logits.mixed - needed, spare)
+    return MergeLogits(same, logits.mixed - needed, spare, logits.played - 2 * weight)

@@ -45,7 +45,7 @@ def own_channels(
     """Return the channel that each speaker is nearest to, and whether it is their own."""
     if not 1 < found.size <= features.channels:
         return np.arange(found.size), Microphones.SHARED
-    members = membership(found.speakers)
+    members = membership(found.people)
     shares = members / members.sum(axis=1, keepdims=True)
     levels_db = np.tensordot(shares, features.contrasts_db()[..., LOW_BANDS].mean(axis=2), 1)
     own = (levels_db - levels_db.mean(axis=0)).argmax(axis=1)
@@ -59,7 +59,7 @@ def own_channels(
         if contrast_db > ISOLATED_CONTRAST_DB:
             return Microphones.OWN
         # A recorder's directional pair has as much contrast as lapels, but hardly any gap.
-        gap = _gap(features, delays, [found.speakers == a, found.speakers == b], own[a], own[b])
+        gap = _gap(features, delays, [found.people == a, found.people == b], own[a], own[b])
         if contrast_db > WORN_CONTRAST_DB and (gap is None or gap >= WORN_GAP):
             return Microphones.OWN
         if contrast_db > WIRELESS_CONTRAST_DB and gap is not None and gap >= WIRELESS_GAP:
@@ -67,7 +67,7 @@ def own_channels(
         return Microphones.SHARED
 
     # A further person would share a channel, and people who change places change channels.
-    unsettled = found.one_too_few > 0.5 or found.moves_s
+    unsettled = found.one_too_few > 0.5 or found.moves_s or found.possible_moves_s
     at_best = Microphones.LIKELY_OWN if unsettled else Microphones.OWN
     return own, min(at_best, *starmap(judge, combinations(range(len(own)), 2)))
 
@@ -94,6 +94,17 @@ def _gap(
     # first. So of all strong peaks, those that give the smallest gap count.
     sooner, later = (np.flatnonzero(row >= STRONG_PEAK * row.max()) for row in correlations)
     return int(later.min() - sooner.max())
+
+
+def only_on(channel: int, features: MomentFeatures, found: Clustering) -> Flags:
+    """Flag the speakers whom one of two channels hears and the other does not."""
+    levels_db = features.contrasts_db()[:, channel].mean(axis=1)
+    return np.array(
+        [
+            levels_db[own].mean() > 0 and features.cross_correlation(own, 0, 1).max() < CLEAR_LAG
+            for own in membership(found.speakers).astype(bool)
+        ]
+    )
 
 
 def first_heard(speaking: Flags) -> Indices:

@@ -1,13 +1,17 @@
-"""Finding the time in which a microphone delivers nothing while another hears the room."""
+"""Finding the time in which the channels cannot show where people sit.
+
+Either a microphone delivers nothing while another hears the room, or all channels hold one mix.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from annotator.audio.quality.channel_pairs import is_deaf
-from annotator.diarization.adaptive.sampling import CELL_S
-from annotator.model.spans import Spans, as_spans, runs, union
+from annotator.diarization.adaptive.sampling import CELL_S, Sampling
+from annotator.model.spans import Spans, runs, union
 from annotator.spatial.stft import Floats
 
 WINDOW_CELLS = 40
@@ -17,28 +21,42 @@ LIVELY_DB = 12.0  # and in one with speech
 SHORTEST_S = 120.0
 SHORTEST_AT_AN_END_S = 30.0
 NOT_RECORDING_DB = -150.0
+COPIES = 0.95  # of `sameness`. Even in the pauses, two microphones never stay so alike.
+SHORTEST_MONO_CELLS = 52  # 10 s
+MOST_MONO = 0.95  # of the recording. With more, there is nowhere to learn the voices from.
 
 
-class Outages(NamedTuple):
-    """When some of the channels deliver nothing."""
-
+class Outage(NamedTuple):
     spans: Spans
-    channels: tuple[int, ...]
-    """Those that fail, by their place in the recording."""
+    failing: tuple[int, ...]
+    """The channels that deliver nothing, by their places. None do where all hold one mix."""
 
 
-NO_OUTAGES = Outages(as_spans([]), ())
+def find_outages(sample: Sampling, *, is_call: bool) -> list[Outage]:
+    """Find the outages. On a call, a channel may be silent for as long as its person listens."""
+    found = [_in_mono(sample), None if is_call else _gone_silent(sample.levels_db)]
+    return [outage for outage in found if outage and len(outage.spans)]
 
 
-def find_outages(levels_db: Floats) -> Outages:
-    """Find the outages from the level of each cell, shaped (cells, channels)."""
+def _in_mono(sample: Sampling) -> Outage | None:
+    """Find where the channels are copies of each other."""
+    heard = sample.levels_db.min(axis=1) > NOT_RECORDING_DB
+    copies = sample.sameness > COPIES
+    mostly = ndimage.uniform_filter1d((copies | ~heard).astype(float), WINDOW_CELLS) > 0.7
+    found = []
+    for start, end in runs(ndimage.binary_dilation(mostly, iterations=WINDOW_CELLS // 2)):
+        if len(cells := start + np.flatnonzero(copies[start:end])) >= SHORTEST_MONO_CELLS:
+            found.append((cells[0] * CELL_S, (cells[-1] + 1) * CELL_S))
+    return Outage(union(found), ()) if copies.sum() < MOST_MONO * heard.sum() else None
+
+
+def _gone_silent(levels_db: Floats) -> Outage | None:
+    """Find where some channels are silent, from the level of each cell: (cells, channels)."""
     silent = [*_not_recording(levels_db), *_gone_flat(levels_db)]
     found = [each for each in silent if not _is_listening(levels_db, *each)]
     channels = sorted({channel for channel, _, _ in found})
-    if len(channels) == levels_db.shape[1]:
-        return NO_OUTAGES
     spans = union([(max(start - 1, 0) * CELL_S, (end + 1) * CELL_S) for _, start, end in found])
-    return Outages(spans, tuple(channels))
+    return Outage(spans, tuple(channels)) if len(channels) < levels_db.shape[1] else None
 
 
 def _is_listening(levels_db: Floats, channel: int, start: int, end: int) -> bool:

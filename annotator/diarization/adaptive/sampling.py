@@ -4,7 +4,7 @@ The recording is cut into cells of 0.19 s, and a moment is a stretch of that len
 are found in the sample alone, which is what makes the cost linear in the length.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import NamedTuple
 
@@ -12,16 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from annotator.audio.recording import Recording
-from annotator.diarization.adaptive.chunks import (
-    CHUNK,
-    RATE_HZ,
-    chunk_count,
-    harmonicity,
-    over_chunks,
-    read,
-)
+from annotator.diarization.adaptive.chunks import CHUNK, RATE_HZ, harmonicity
 from annotator.diarization.adaptive.delay import MAX_LAG, Lags
+from annotator.diarization.adaptive.sound import Sound
+from annotator.diarization.chunked import over_chunks
 from annotator.model.spans import Spans, contains
 from annotator.progress import Progress
 from annotator.spatial.covariance import TINY
@@ -72,6 +66,8 @@ class Sampling:
     lags: Lags
     levels_db: Floats
     """The level of every cell, shaped (cells, channels)."""
+    sameness: Floats
+    """For every cell, how well the phases of all channels agree: 1 if they are copies."""
 
     def outside(self, spans: Spans) -> Sampling:
         """Leave out the moments in `spans`, but keep the quiet ones if none would remain."""
@@ -80,46 +76,48 @@ class Sampling:
             for snippets in (self.speech, self.quiet)
         )
         lags = Lags._make(column[~contains(spans, self.lags.times_s)] for column in self.lags)
-        return Sampling(speech, quiet if len(quiet.times_s) else self.quiet, lags, self.levels_db)
+        return replace(
+            self, speech=speech, quiet=quiet if len(quiet.times_s) else self.quiet, lags=lags
+        )
 
 
 def sample_moments(
-    recording: Recording, wanted: Spans, *, workers: int, progress: Progress
+    sound: Sound, wanted: Spans, *, dense: bool = False, workers: int, progress: Progress
 ) -> Sampling:
-    """Sample the recording evenly, preferring moments in `wanted`."""
-    found = _sample(recording, wanted, VOICED, workers, progress)
-    if len(found.speech.times_s) < FEWEST_VOICED * len(found.levels_db):
-        return _sample(recording, wanted, -np.inf, workers, progress)  # It may all be whispered.
-    return found
+    """Sample the sound evenly, preferring moments in `wanted`.
+
+    Moments overlap only in a short recording, or if the sample is to be `dense`.
+    """
+    count = sound.chunk_count
+
+    def sampled(voicing: float) -> Sampling:
+        parts = over_chunks(
+            lambda index: _sample_chunk(
+                sound, index, wanted, voicing, dense or count <= FEW_CHUNKS
+            ),
+            count,
+            workers=workers,
+            progress=progress,
+            step="Sampling the recording",
+        )
+        return Sampling(
+            Snippets(*map(np.concatenate, zip(*(part.speech for part in parts), strict=True))),
+            Snippets(*map(np.concatenate, zip(*(part.quiet for part in parts), strict=True))),
+            Lags(*map(np.concatenate, zip(*(part.lags for part in parts), strict=True))),
+            np.concatenate([part.levels_db for part in parts]),
+            np.concatenate([part.sameness for part in parts]),
+        )
+
+    found = sampled(VOICED)
+    may_be_whispered = len(found.speech.times_s) < FEWEST_VOICED * len(found.levels_db)
+    return sampled(-np.inf) if may_be_whispered else found
 
 
-def _sample(
-    recording: Recording, wanted: Spans, voicing: float, workers: int, progress: Progress
-) -> Sampling:
-    """Sample the moments whose harmonicity is above `voicing`."""
-    count = chunk_count(recording)
-    parts = over_chunks(
-        lambda index: _sample_chunk(recording, index, count, wanted, voicing),
-        count,
-        workers=workers,
-        progress=progress,
-        step="Sampling the recording",
-    )
-    return Sampling(
-        Snippets(*map(np.concatenate, zip(*(part.speech for part in parts), strict=True))),
-        Snippets(*map(np.concatenate, zip(*(part.quiet for part in parts), strict=True))),
-        Lags(*map(np.concatenate, zip(*(part.lags for part in parts), strict=True))),
-        np.concatenate([part.levels_db for part in parts]),
-    )
-
-
-def _sample_chunk(
-    recording: Recording, index: int, count: int, wanted: Spans, voicing: float
-) -> Sampling:
-    """Take one chunk's share of the sample, out of `count` chunks."""
-    first = index * CHUNK
-    cells = int(np.clip((recording.duration_s * RATE_HZ - first) // CELL, 1, CHUNK // CELL))
-    samples = read(recording, first - LEAD - MAX_LAG, first + cells * CELL + MAX_LAG)
+def _sample_chunk(sound: Sound, index: int, wanted: Spans, voicing: float, dense: bool) -> Sampling:
+    """Take one chunk's share of the moments whose harmonicity is above `voicing`."""
+    first, count = index * CHUNK, sound.chunk_count
+    cells = int(np.clip((sound.duration_s * RATE_HZ - first) // CELL, 1, CHUNK // CELL))
+    samples = sound.read(first - LEAD - MAX_LAG, first + cells * CELL + MAX_LAG)
 
     spectra = stft(samples[:, MAX_LAG + LEAD : -MAX_LAG], FRAME, FRAME)
     powers = power(spectra[..., : SPEECH_BINS.stop])
@@ -130,10 +128,10 @@ def _sample_chunk(
     before = np.maximum(np.r_[0, loudness[:-1]], np.r_[0, 0, loudness[:-2]])
     direct = (loudness > ABOVE_NOISE) & (loudness > ABOVE_DECAY * before)
     voiced = harmonicity(heard, RATE_HZ / FRAME).max(axis=1) > voicing
-    # A moment is known by its first frame. Only in a short recording may moments overlap.
+    # A moment is known by its first frame.
     speech = np.flatnonzero(np.convolve(direct & voiced, np.ones(3), "valid") >= 2)
     apart = speech[speech % 3 == 0]
-    speech = speech if count <= FEW_CHUNKS else apart
+    speech = speech if dense else apart
     times_s = (first + np.arange(3 * cells) * FRAME + CELL / 2) / RATE_HZ
 
     def cut(chosen: NDArray[np.intp]) -> Snippets:
@@ -157,7 +155,15 @@ def _sample_chunk(
             cell_levels_db[paired, -1] - cell_levels_db[paired, 0],
         ),
         cell_levels_db,
+        _sameness(spectra[:, 1::3, SPEECH_BINS]),
     )
+
+
+def _sameness(spectra: Spectra) -> Floats:
+    """Return each frame's mean cosine of the phase difference, for the least alike channel."""
+    cross = spectra * spectra[0].conj()
+    weights = np.sqrt(np.abs(cross))
+    return ((cross.real / (weights + TINY)).sum(axis=2) / (weights.sum(axis=2) + TINY)).min(axis=0)
 
 
 def _gcc_phat_lags(cells: Spectra) -> NDArray[np.intp]:

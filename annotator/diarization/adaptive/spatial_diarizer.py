@@ -8,40 +8,51 @@ from scipy.special import expit
 from annotator.audio.quality.channel_pairs import hear_only_their_own
 from annotator.audio.recording import Recording
 from annotator.diarization import doubts
-from annotator.diarization.adaptive.activity import activity_logits, says_anything, sole_speaker
-from annotator.diarization.adaptive.chunks import HOP_S
+from annotator.diarization.adaptive.activity import (
+    SILENT_LOGIT,
+    Listener,
+    bridge_outage,
+    says_anything,
+    sole_speaker,
+)
+from annotator.diarization.adaptive.chunks import HOP, HOP_S
 from annotator.diarization.adaptive.clustering import Clustering, find_speakers
 from annotator.diarization.adaptive.delay import track_delay
 from annotator.diarization.adaptive.features import MomentFeatures, extract_features
 from annotator.diarization.adaptive.merge_model import MomentLabels
-from annotator.diarization.adaptive.ordering import Microphones, first_heard, own_channels
-from annotator.diarization.adaptive.outages import NO_OUTAGES, find_outages
+from annotator.diarization.adaptive.ordering import Microphones, first_heard, only_on, own_channels
+from annotator.diarization.adaptive.outages import Outage, find_outages
 from annotator.diarization.adaptive.sampling import sample_moments
+from annotator.diarization.adaptive.sound import lined_up
 from annotator.diarization.adaptive.speaker_models import fit_speaker_models
+from annotator.diarization.chunked import with_few_channels
 from annotator.diarization.merge import Detection
-from annotator.diarization.segments import find_segments
+from annotator.diarization.segments import find_tier
 from annotator.model.annotation import Tier, default_name
 from annotator.model.session import Session
-from annotator.model.spans import Spans, union
+from annotator.model.spans import Spans, as_spans, runs, subtract, union
 from annotator.progress import Progress, part
+from annotator.spatial.stft import Floats
 
-MOST_CHANNELS = 8
+LONGEST_INTERVAL_S = 60.0  # A loudspeaker that is not heard for longer has been turned off.
+SHORTEST_PROGRAMME_S = 3.0
 
 
 def diarize_by_seat(
     recording: Recording, session: Session, *, workers: int, force_count: bool, progress: Progress
 ) -> Detection:
     """Diarize two channels or more, and learn from the session's corrections."""
-    recording, settings = _with_few_channels(recording), session.settings
+    recording, settings = with_few_channels(recording), session.settings
     corrected = session.annotation.speakers if session.corrected else ()
     checked = [t.spans[[s.checked or s.locked for s in t.segments]] for t in corrected]
 
+    sound = lined_up(recording)
     sample = sample_moments(
-        recording, union(*checked), workers=workers, progress=part(progress, 0, 0.3)
+        sound, union(*checked), workers=workers, progress=part(progress, 0, 0.3)
     )
-    outages = NO_OUTAGES if recording.is_call else find_outages(sample.levels_db)
-    is_call = not outages.channels and hear_only_their_own(sample.levels_db)
-    sample = sample.outside(outages.spans)
+    outages = find_outages(sample, is_call=recording.is_call)
+    is_call = not outages and hear_only_their_own(sample.levels_db)
+    sample = sample.outside(union(*(outage.spans for outage in outages)))
     if not len(sample.speech.times_s):
         return doubts.nobody_speaks(HOP_S)
     delays = track_delay(sample.lags)
@@ -51,17 +62,18 @@ def diarize_by_seat(
     labels = _moment_labels(corrected, checked, features)
     fewest = features.channels if is_call else 1
     found = find_speakers(features, labels, settings, fewest=fewest, force_count=force_count)
-    models = fit_speaker_models(features, found.speakers, found.moves_s)
-    logits = activity_logits(
-        recording,
-        delays,
-        features,
-        models,
-        outages,
-        workers=workers,
-        progress=part(progress, 0.3, 1),
-    )
+    loudspeaker = found.size if found.played else None
+    models = fit_speaker_models(features, found.speakers, found.moves_s, loudspeaker=loudspeaker)
+    listener = Listener(sound, delays, features, models)
+    logits = _logits(listener, found, outages, workers, part(progress, 0.3, 1))
+    troubles = [
+        *(doubts.about_move(time_s, recording.duration_s) for time_s in found.moves_s),
+        *(doubts.about_possible_move(t, recording.duration_s) for t in found.possible_moves_s),
+        *(doubts.about_outage(outage.failing, outage.spans, recording) for outage in outages),
+        *_about_loudspeaker(logits[found.size :], recording.duration_s),
+    ]
 
+    logits = logits[: found.size]
     listed = says_anything(logits) | (settings.count is not None)
     channels, microphones = own_channels(features, found, delays)
     if not listed.all():  # The others' places no longer match their channels.
@@ -70,25 +82,47 @@ def diarize_by_seat(
     order = np.argsort(channels if by_channel else first_heard(logits[:, 0] > 0), kind="stable")
     logits = logits[order[listed[order]]]
     activity = expit(logits[:, 0])
-    segments = find_segments(logits, HOP_S, recording.duration_s)
-    expected = found.size if found.plain_count else settings.count
-    reasons = (
-        *doubts.about_seats(found.moves_s),
-        *_about_count(found, settings.count),
-        *doubts.about_outages(outages.channels, outages.spans, recording),
-        *doubts.about_activity(activity, HOP_S, expected),
+    tiers = tuple(
+        find_tier(default_name(index), own, HOP_S, recording.duration_s)
+        for index, own in enumerate(logits)
     )
-    tiers = tuple(Tier(default_name(index), segments=own) for index, own in enumerate(segments))
-    return Detection(tiers, activity, reasons, HOP_S, microphones is Microphones.OWN, by_channel)
+    troubles += doubts.about_crowded_doubts(tiers, union(*(each.spans for each in troubles)))
+    reasons = (
+        *_about_count(found, settings.count),
+        *(trouble.message for trouble in troubles),
+        *doubts.about_activity(
+            activity, HOP_S, found.size if found.plain_count else settings.count
+        ),
+    )
+    stretches = sorted((s for each in troubles for s in each.stretches()), key=lambda s: s.start_s)
+    own = microphones is Microphones.OWN
+    return Detection(tiers, activity, reasons, HOP_S, own, by_channel, tuple(stretches))
 
 
-def _with_few_channels(recording: Recording) -> Recording:
-    """Keep a few evenly spread channels. More add little, and the cost grows with their square."""
-    channels = recording.channels
-    if len(channels) <= MOST_CHANNELS:
-        return recording
-    spread = np.linspace(0, len(channels), MOST_CHANNELS, endpoint=False).astype(int)
-    return recording.select([channels[index] for index in spread])
+def _logits(
+    listener: Listener, found: Clustering, outages: list[Outage], workers: int, progress: Progress
+) -> Floats:
+    """Mark everyone's speech: by their seats, and then during each outage by what remains."""
+    sound, shares = listener.sound, np.linspace(0.7 if outages else 1, 1, len(outages) + 1)
+    whole = subtract(as_spans([0, sound.duration_s]), union(*(each.spans for each in outages)))
+    logits = listener.logits(whole, workers=workers, progress=part(progress, 0, shares[0]))
+    if frames := round(abs(sound.latency) / HOP):
+        # A channel can be late for one person's echo, and yet on time for the one who sits by it.
+        early = only_on(sound.late_channel, listener.features, found)
+        logits[early] = np.roll(logits[early], frames, axis=2)
+        logits[early, :, :frames] = SILENT_LOGIT
+    for outage, start, end in zip(outages, shares, shares[1:], strict=False):
+        bridge_outage(
+            outage, logits, listener, workers=workers, progress=part(progress, start, end)
+        )
+    return logits
+
+
+def _about_loudspeaker(logits: Floats, duration_s: float) -> list[doubts.Trouble]:
+    """Report when a loudspeaker plays, given its logits in one row or none."""
+    heard = union(*(runs(row > 0) * HOP_S for row in logits[:, 0]), bridge_s=LONGEST_INTERVAL_S)
+    spans = heard[heard[:, 1] - heard[:, 0] > SHORTEST_PROGRAMME_S].clip(0, duration_s)
+    return [doubts.about_loudspeaker(spans)] if len(spans) else []
 
 
 def _moment_labels(

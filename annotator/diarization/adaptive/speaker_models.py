@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.diarization.adaptive.chunks import BINS, CHUNK_S, PITCHES_HZ
-from annotator.diarization.adaptive.features import MomentFeatures, envelope, membership
-from annotator.model.spans import Indices
+from annotator.diarization.adaptive.features import MomentFeatures, membership
+from annotator.model.spans import Flags, Indices
 from annotator.spatial.covariance import TINY, precisions
 from annotator.spatial.stft import Floats
 
@@ -15,6 +15,7 @@ MOST_EPOCHS = 128
 MEMORY_S = 45.0  # the time over which an epoch's weight falls by a factor of e
 DISTANT_WEIGHT = 0.003
 PITCH_SPREAD = 0.1  # in natural log units
+ENOUGH_WEIGHT = 5000.0  # bins: about ten moments
 LOADING = 3e-3  # diagonal loading, as a share of the mean power
 
 
@@ -33,19 +34,33 @@ class SpeakerModels:
     """When people changed seats. An epoch's stage is the number of moves before it."""
     covariances: Floats
     """(epochs, bins, speakers, terms): sums over each epoch."""
+    transfers: Floats
+    """(epochs, 4, speakers, bins): sums over each epoch, from which Max-Corr's anchors come."""
     spectra: Floats
     """The usual power in each bin, with the noise at 1."""
     pitches: Floats
     """How likely each of `PITCHES_HZ` is, with a peak of 1."""
     voice_weights: Floats
     voice_offsets: Floats
-    """With the weights, a linear discriminant of the envelope."""
+    """With the weights, a linear discriminant of the `timbre`."""
+    loudspeakers: Flags
+    """Which of them is no person, but a radio or music."""
 
-    def seats(self, time_s: float) -> Floats:
-        """Return the seats around a time, with a trace of 1, shaped (bins, speakers, terms)."""
+    def seats(self, time_s: float) -> tuple[Floats, Floats]:
+        """Return the covariances around a time, with a trace of 1, and the sums of `transfers`."""
         nearness = np.exp(-np.abs(self.epochs_s - time_s) / MEMORY_S) + DISTANT_WEIGHT
         nearness[self.epoch_stages != np.searchsorted(self.moves_s, time_s)] = DISTANT_WEIGHT**2
-        return of_unit_trace(np.tensordot(nearness.astype(np.float32), self.covariances, 1))
+        weights = nearness.astype(np.float32)
+        transfers = np.tensordot(weights, self.transfers, 1)
+        # What is known of a seat from long ago still counts fully where nothing is more recent.
+        known, near = self.transfers[:, 3].sum(axis=(0, 2)), transfers[3].sum(axis=1) + TINY
+        transfers *= np.maximum(np.minimum(known, ENOUGH_WEIGHT) / near, 1)[:, None]
+        return of_unit_trace(np.tensordot(weights, self.covariances, 1)), transfers
+
+
+def timbre(spectra: Floats) -> Floats:
+    """Return the log spectrum, which holds the voice and how the room colours it from its seat."""
+    return np.log(spectra + 1)
 
 
 def of_unit_trace(covariances: Floats) -> Floats:
@@ -55,9 +70,16 @@ def of_unit_trace(covariances: Floats) -> Floats:
 
 
 def fit_speaker_models(
-    features: MomentFeatures, speakers: Indices, moves_s: tuple[float, ...] = ()
+    features: MomentFeatures,
+    speakers: Indices,
+    moves_s: tuple[float, ...] = (),
+    *,
+    loudspeaker: int | None = None,
 ) -> SpeakerModels:
-    """Fit the models, given each moment's speaker or -1. Each speaker needs a moment."""
+    """Fit the models, given each moment's speaker or -1. Each speaker needs a moment.
+
+    A `loudspeaker` is modelled as a speaker is, so that its sound is taken for nobody else's.
+    """
     members = membership(speakers)
     shares = members / members.sum(axis=1, keepdims=True)
 
@@ -82,9 +104,13 @@ def fit_speaker_models(
         stages[firsts],
         np.array(moves_s),
         np.stack(covariances),
+        np.stack([np.tensordot(members[:, e], features.transfers[e], 1) for e in epochs]).swapaxes(
+            1, 2
+        ),
         spectra,
         pitches / pitches.max(axis=1, keepdims=True),
-        *_discriminant(envelope(features.spectra), shares, speakers),
+        *_discriminant(timbre(features.spectra), shares, speakers),
+        np.arange(len(members)) == loudspeaker,
     )
 
 
@@ -100,11 +126,11 @@ def _tyler_weights(features: MomentFeatures, members: Floats) -> Floats:
     return weights
 
 
-def _discriminant(envelopes: Floats, shares: Floats, speakers: Indices) -> tuple[Floats, Floats]:
-    """Fit a linear discriminant of the speakers' envelopes, and return its weights and offsets."""
-    means = shares @ envelopes
-    residual = (envelopes - means[speakers])[speakers >= 0]
+def _discriminant(timbres: Floats, shares: Floats, speakers: Indices) -> tuple[Floats, Floats]:
+    """Fit a linear discriminant of the speakers' timbres, and return its weights and offsets."""
+    means = shares @ timbres
+    residual = (timbres - means[speakers])[speakers >= 0]
     scatter = residual.T @ residual / len(residual)
-    scatter += np.eye(len(scatter)) * (0.05 + 20 / len(residual))
+    scatter += np.eye(len(scatter)) * (0.2 + 150 / len(residual))
     weights = np.linalg.solve(scatter, means.T).T.astype(np.float32)
     return weights, -0.5 * np.sum(weights * means, axis=1)

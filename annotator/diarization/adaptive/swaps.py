@@ -1,5 +1,6 @@
 """Noticing that two people changed places, which only their voices or a correction can show."""
 
+from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -10,8 +11,12 @@ from annotator.diarization.adaptive.sampling import CELL_S
 from annotator.model.spans import Indices
 from annotator.spatial.stft import Floats
 
-REVERSAL = 1.5  # in squared standard deviations of one person's moments
-OPPOSITE = 0.5  # the cosine between the difference before and the reversed one after
+FEWEST_BEYOND = 15  # moments on the shorter side of a swap
+FEWEST_KNOWN = 10  # moments of each seat on the other side
+MOST_WAY = 0.5  # how much of the way to the other person's traits a swap moves, at least
+PLAIN_COSINE = 0.6  # between that move and the way
+SOME_WAY, SOME_COSINE = 0.3, 0.42  # what is still worth a doubt
+SHRINKAGE = 0.3
 FEWEST_CROSSED = 12  # moments of each seat: more than a slip at a change of speaker
 CONFIRMATION_WEIGHT = 3  # crossed moments that one confirmed moment outweighs
 
@@ -21,6 +26,8 @@ class Swap(NamedTuple):
 
     time_s: float
     seats: tuple[int, int]
+    plain: bool = True
+    """Whether it is sure enough to act on."""
 
     def applied(self, speakers: Indices, times_s: NDArray[np.float64]) -> Indices:
         """Return each moment's speaker, with the two exchanged after the swap."""
@@ -28,26 +35,31 @@ class Swap(NamedTuple):
         return np.where(moved, sum(self.seats) - speakers, speakers)
 
 
-def find_swap(
-    traits: Floats, seats: Indices, times_s: NDArray[np.float64], fewest: int
-) -> Swap | None:
-    """Find the time, if any, after which the difference between two seats' traits is reversed.
+def find_swap(views: Sequence[Floats], seats: Indices, times_s: NDArray[np.float64]) -> Swap | None:
+    """Find the time, if any, after which each of two seats sounds as the other did before.
 
-    `traits` has a row per moment. Each seat needs `fewest` moments on each side of that time.
+    Each view has a row of traits per moment, and all must agree. A mood can raise a voice to the
+    partner's pitch, but does not also bring the partner's vowels or the colour of their microphone.
     """
-    # Successive moments of one seat differ as one person's do, whoever is sitting there.
-    order = np.argsort(seats, kind="stable")
-    steps = np.diff(traits[order], axis=0)
-    scatter = steps.T @ steps / (2 * len(seats)) + 1e-3 * np.eye(traits.shape[1])
-    whitened = np.linalg.solve(np.linalg.cholesky(scatter), traits.T).T
-
     apart = np.unique(times_s // CELL_S, return_index=True)[1]
-    best, swap = 0.0, None
+    apart = apart[seats[apart] >= 0]
+    if len(apart) < 2 * (FEWEST_BEYOND + FEWEST_KNOWN):
+        return None
+    seats, times_s = seats[apart], times_s[apart]
+    whitened = [_whitened(view[apart], seats) for view in views]
+    best, swap = SOME_COSINE, None
     for pair in combinations(range(seats.max() + 1), 2):
-        inside = apart[np.isin(seats[apart], pair)]
-        if (cut := _reversal(whitened[inside], seats[inside] == pair[0], fewest)) and cut[0] > best:
-            best = cut[0]
-            swap = Swap(float(times_s[inside[cut[1] : cut[1] + 2]].mean()), pair)
+        inside = np.flatnonzero(np.isin(seats, pair))
+        in_first, rows = seats[inside] == pair[0], [view[inside] for view in whitened]
+        if len(inside) <= 2 * FEWEST_BEYOND:
+            continue
+        fits = sum(_fit_by_cut(view, in_first) for view in rows)
+        cut = FEWEST_BEYOND + int(np.argmax(fits[FEWEST_BEYOND - 1 : -FEWEST_BEYOND]))
+        moves = [_move(view, in_first, np.arange(len(inside)) < cut) for view in rows]
+        way, cosine = np.min(moves, axis=0)
+        if cosine > best and way > SOME_WAY and max(each[0] for each in moves) > MOST_WAY:
+            plain = bool(way > MOST_WAY and cosine > PLAIN_COSINE)
+            best, swap = cosine, Swap(float(times_s[inside[cut - 1 : cut + 1]].mean()), pair, plain)
     return swap
 
 
@@ -70,18 +82,37 @@ def corrected_swap(checked: Indices, seats: Indices, times_s: NDArray[np.float64
     return None
 
 
-def _reversal(traits: Floats, in_first: NDArray[np.bool_], fewest: int) -> tuple[float, int] | None:
-    """Return the size of the best reversal and the last moment before it, or None if it is weak."""
+def _whitened(traits: Floats, seats: Indices) -> np.ndarray:
+    """Scale traits by how one seat's moments differ within a few seconds, whoever sits there."""
+    by_seat = traits[np.argsort(seats, kind="stable")].astype(float)
+    steps = by_seat[3:] - by_seat[:-3]
+    scatter = steps.T @ steps / (2 * len(steps))
+    scatter += np.diag(SHRINKAGE * np.diag(scatter) + 1e-3)
+    return np.linalg.solve(np.linalg.cholesky(scatter), traits.T).T
+
+
+def _fit_by_cut(traits: np.ndarray, in_first: NDArray[np.bool_]) -> np.ndarray:
+    """Measure how much of the traits two people explain, if they swap after each moment."""
     sides = np.array([in_first, ~in_first])[..., None]
     counts, sums = sides.cumsum(axis=1), (sides * traits).cumsum(axis=1)
-    counts_after, sums_after = counts[:, -1:] - counts, sums[:, -1:] - sums
-    cuts = np.flatnonzero(np.minimum(counts, counts_after).min(axis=0) >= fewest)
-    if not len(cuts):
-        return None
-    people = (sums + sums_after[::-1]) / np.maximum(counts + counts_after[::-1], 1)
-    cut = cuts[np.sum((people[0] - people[1]) ** 2, axis=1)[cuts].argmax()]
-    before = np.subtract(*(sums[:, cut] / counts[:, cut]))
-    after = np.subtract(*(sums_after[:, cut] / counts_after[:, cut]))
-    size = float(-before @ after)
-    opposite = size > OPPOSITE * np.linalg.norm(before) * np.linalg.norm(after)
-    return (size, int(cut)) if opposite and size > REVERSAL else None
+    counts, sums = (each + (each[:, -1:] - each)[::-1] for each in (counts, sums))
+    people = sums / np.maximum(counts, 1)
+    return np.sum((people[0] - people[1]) ** 2, axis=1) * counts.prod(axis=0)[:, 0]
+
+
+def _move(
+    traits: np.ndarray, in_first: NDArray[np.bool_], before: NDArray[np.bool_]
+) -> tuple[float, float]:
+    """Measure how far, and how straight, the seats' traits move towards each other's at a cut."""
+
+    def fewest(side: NDArray[np.bool_]) -> int:
+        return min(np.count_nonzero(side & in_first), np.count_nonzero(side & ~in_first))
+
+    known = max(before, ~before, key=fewest)
+    if fewest(known) < FEWEST_KNOWN:
+        return 0.0, 0.0
+    first, second = (traits[known & seat].mean(axis=0) for seat in (in_first, ~in_first))
+    move = np.where(in_first[:, None], traits - first, second - traits)[~known].mean(axis=0)
+    length = np.linalg.norm(second - first) + 1e-9
+    along = float(move @ (second - first) / length)
+    return float(along / length), float(along / (np.linalg.norm(move) + 1e-9))

@@ -7,9 +7,18 @@ from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QWidget
 
 from annotator.model.grouping import regroup
-from annotator.model.settings import MAX_SPEAKERS, Counting, DiarizationSettings, Method
+from annotator.model.settings import MAX_SPEAKERS, Counting, DiarizationSettings, Method, Pipeline
 from annotator.model.spans import clock
-from annotator.ui.controls import ScrollingForm, button, clear, column, counted, label, shortened
+from annotator.ui.controls import (
+    ScrollingForm,
+    advanced,
+    button,
+    clear,
+    column,
+    counted,
+    label,
+    shortened,
+)
 from annotator.ui.shell.diarizing import DiarizationRunner
 from annotator.ui.shell.opening import Opener
 from annotator.ui.shell.window import Window
@@ -20,6 +29,7 @@ METHODS = {
     Method.SIMPLEX_CORR: "Simplex-Corr",
     Method.SIMPLEX_EVD: "Simplex-EVD",
 }
+PIPELINES = {Pipeline.ADAPTIVE: "Adaptive (usual)", Pipeline.PUBLISHED: "As published"}
 COUNTINGS = {Counting.SEATS: "Seats (usual)", Counting.EIGENVALUES: "Eigenvalues"}
 
 
@@ -113,16 +123,22 @@ class DiarizationForm(QWidget):
         self._workspace = window.workspace
         self._shown: DiarizationSettings | None = None
         self.count = self._choice("Count them", *map(str, range(1, MAX_SPEAKERS + 1)))
+        self.pipeline = self._choice(*PIPELINES.values())
+        self.pipeline.setToolTip("As published is the papers' own method, with nothing learned")
         self.counting = self._choice(*COUNTINGS.values())
         self.method = self._choice(*METHODS.values())
         self.pause = self._seconds("A shorter silence does not end a segment")
         self.segment = self._seconds("Shorter speech is left out")
-        form = QFormLayout(self)
-        form.setContentsMargins(0, 0, 0, 0)
-        form.addRow("Speakers", self.count)
-        form.addRow("Counted by", self.counting)
+        more = QWidget()
+        usual, form = QFormLayout(self), QFormLayout(more)
+        for layout in usual, form:
+            layout.setContentsMargins(0, 0, 0, 0)
+        usual.addRow("Speakers", self.count)
+        usual.addRow(button("Find the speakers again, with my corrections", diarizer.start))
+        usual.addRow(advanced(more))
+        form.addRow("Pipeline", self.pipeline)
         form.addRow("Method", self.method)
-        form.addRow(button("Diarize again with my corrections", diarizer.start))
+        form.addRow("Counted by", self.counting)
         form.addRow(label("Segments", "section"))
         form.addRow("Shortest pause", self.pause)
         form.addRow("Shortest segment", self.segment)
@@ -164,7 +180,8 @@ class DiarizationForm(QWidget):
         self._shown = settings = self._workspace.session.settings
         self.count.setCurrentIndex(settings.count or 0)
         self.counting.setCurrentText(COUNTINGS[settings.counting])
-        self.counting.setEnabled(settings.count is None)
+        self.counting.setEnabled(settings.count is None and settings.pipeline is Pipeline.ADAPTIVE)
+        self.pipeline.setCurrentText(PIPELINES[settings.pipeline])
         self.method.setCurrentText(METHODS[settings.method])
         with QSignalBlocker(self.pause), QSignalBlocker(self.segment):
             self.pause.setValue(settings.shortest_pause_s)
@@ -176,6 +193,7 @@ class DiarizationForm(QWidget):
             session.settings,
             speaker_count=count,
             names=session.settings.names if count == session.settings.count else (),
+            pipeline=list(PIPELINES)[self.pipeline.currentIndex()],
             counting=list(COUNTINGS)[self.counting.currentIndex()],
             method=list(METHODS)[self.method.currentIndex()],
         )

@@ -1,7 +1,5 @@
 """What becomes of a given number of speakers that the sound contradicts."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
@@ -40,12 +38,13 @@ def test_overruling_a_count_reads_the_recording_no_more_often(three, monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("third_is_a_person", "third_db", "given", "fewest", "plain"),
+    ("third_is_a_source", "played", "given", "fewest", "plain"),
     [
         (0.95, 0, 2, 1, 3),
         (0.7, 0, 2, 1, None),  # a close call
-        (0.95, -20, 2, 1, None),  # perhaps a radio
-        (0.999, -20, 2, 1, 3),
+        (0.999, 0.9, 2, 1, None),  # a radio
+        (0.999, 0.9, 3, 1, None),  # or perhaps a quiet person
+        (0.999, 0.999, 3, 1, 2),
         (0.7, 0, 1, 1, 2),
         (0.1, 0, 3, 1, None),  # a close call
         (0.001, 0, 3, 1, 2),
@@ -53,11 +52,10 @@ def test_overruling_a_count_reads_the_recording_no_more_often(three, monkeypatch
         (0.001, 0, 2, 3, 3),
     ],
 )
-def test_the_given_count_wins_a_close_call(third_is_a_person, third_db, given, fewest, plain):
+def test_the_given_count_wins_a_close_call(third_is_a_source, played, given, fewest, plain):
     stages = [
-        Clustering(np.array([0, 1, 2]), 1 - third_is_a_person),
+        Clustering(np.array([0, 1, 2]), 1 - third_is_a_source, played=played),
         Clustering(np.array([0, 1, -1]), 0.0001),
         Clustering(np.array([0, 0, -1])),
     ]
-    features = SimpleNamespace(spectra=1e4 * 10 ** (np.array([[0], [0], [third_db]]) / 10))
-    assert _plain_count(stages, given, fewest, features) == plain
+    assert _plain_count(stages, given, fewest) == plain
