@@ -91,7 +91,8 @@ def agree(
 
 def pool(sessions: Sequence[CoderAgreement]) -> CoderAgreement:
     """Put sessions together as one long one. Coders are pooled by name."""
-    pairs, coincidences, ratings = defaultdict(list), defaultdict(list), defaultdict(list)
+    pairs, coincidences = defaultdict(list), defaultdict(list)
+    ratings: dict[str, list[Mapping[str, float]]] = defaultdict(list)
     for session in sessions:
         for key, pair in session.codes.items():
             pairs[key].append(pair)

@@ -109,7 +109,8 @@ def _independent(counts: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _kappa(counts: NDArray[np.float64], by_chance: NDArray[np.float64]) -> float | None:
-    return ratio(counts.trace() - by_chance.trace(), counts.sum() - by_chance.trace())
+    agreed, expected = float(counts.trace()), float(by_chance.trace())
+    return ratio(agreed - expected, counts.sum() - expected)
 
 
 def _square[Category: Hashable](table: Confusion[Category]) -> NDArray[np.float64]:

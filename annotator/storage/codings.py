@@ -62,7 +62,7 @@ def with_codings(shown: Redacted, work: Work) -> Redacted:
 
 def read_files(paths: Iterable[Path]) -> dict[str, Copy]:
     """Return the latest of each coder's copies, by name. Refuse copies that have diverged."""
-    found = {}
+    found: dict[str, Copy] = {}
     for copies in _by_coder(paths).values():
         first, *others = _latest(copies)
         if others:

@@ -93,7 +93,7 @@ def open_coding(
     except BaseException:
         store.close()
         raise
-    return store, latest and latest.session, notes
+    return store, latest.session if latest else None, notes
 
 
 def bring_together(
@@ -127,7 +127,7 @@ def recordings_in(study: Path) -> list[tuple[RecordingFile, ...]]:
 
 def carry_over(old: RecordingFile, files: tuple[RecordingFile, ...], home: Path) -> list[str]:
     """Move the coders' work along with a session that now belongs to a converted recording."""
-    notes = []
+    notes: list[str] = []
     for path in coding_files(replace(old, path=files[0].path), [home]) if old.sound else ():
         try:
             store = CodingStore(path)
