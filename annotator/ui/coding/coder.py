@@ -24,6 +24,7 @@ from annotator.storage.locate import coding_files
 from annotator.storage.paths import CODING_SUFFIX
 from annotator.ui import preferences
 from annotator.ui.controls import button, column, label, ok_and_cancel, row
+from annotator.ui.shell.messages import Choices
 from annotator.ui.shell.session_saving import known_coders
 from annotator.ui.shell.window import Window
 from annotator.workflow.coding import bring_together
@@ -127,10 +128,23 @@ class Coder(QObject):
         self.changed.emit()
 
     def _greet(self) -> None:
-        home, session = self._saver.path, self._workspace.session
-        if home and not self.is_known and coding_files(session.files[0], [home]):
+        """Say that there are codes which are not shown, so that nobody takes them for lost."""
+        home, shared, notices = self._saver.path, self._saver.shared, self._window.notices
+        if not (home and shared and self._saver.has_coders):
+            return
+        named = any(coders(shared.annotation))
+        if not self.name and (
+            named or (not self.is_known and coding_files(shared.files[0], [home]))
+        ):
             text = "This recording has been coded. Each coder sees only their own codes."
-            self._window.notices.post(TOPIC, text, choices={"Say who is coding…": self.ask})
+            notices.post(TOPIC, text, choices={"Say who is coding…": self.ask})
+        elif self.name and coders(self.unnamed):
+            text = "This session has codes without a coder's name, which are hidden from you."
+            choices: Choices = {
+                "Show them": partial(self.show_work_of, ""),
+                "They are mine…": self.ask,
+            }
+            notices.post(TOPIC, text, choices=choices)
 
 
 def ask_for_codings(parent: QWidget, folder: Path) -> list[Path]:
@@ -160,8 +174,8 @@ class NameDialog(QDialog):
         )
         people = [button(f"I am {name}", partial(self._take, name)) for name in known[:8]]
         alone = button("I work alone, without a name", lambda: self._take(""), "link")
-        items = label(text, wrap=True), *people, self.field, self.claim, row(alone, None, buttons)
-        self.setLayout(column(*items, margin=18, spacing=10))
+        fields = label(text, wrap=True), *people, self.field, self.claim
+        self.setLayout(column(*fields, row(alone, None, buttons), margin=18, spacing=10))
         self.claim.setVisible(bool(marks))
         self.field.setFocus()
 

@@ -104,7 +104,8 @@ class SessionSaver(QObject):
     @property
     def shared(self) -> Session | None:
         """The work as the session file holds it."""
-        return self._autosave.session if self._autosave else None
+        latest = self._autosave.session if self._autosave else None
+        return latest or (self._view.stored if self._view else None)
 
     def prepare(
         self, paths: Sequence[Path], *, afresh: bool = False, blind: bool = False
@@ -174,7 +175,8 @@ class SessionSaver(QObject):
 
     def _view_as(self, coder: str, session: Session) -> Session:
         assert self.path
-        store, coding, notes = None, None, []
+        store, coding = None, None
+        notes: list[str] = []
         if coder:
             try:
                 store, coding, notes = open_coding(session, self.path, coder, self._choose_version)
@@ -184,7 +186,7 @@ class SessionSaver(QObject):
                     "under another name."
                 ) from None
         self._close_coding()
-        self._coding = store and Autosave(store, self._saved.emit)
+        self._coding = Autosave(store, self._saved.emit) if store else None
         self._view = CoderView(session, coder, coding)
         try:
             codebook = study_codebook(session.files[0].path.parent)

@@ -90,7 +90,9 @@ def test_codes_without_a_name_are_hidden_from_a_coder_until_they_claim_them(codi
     assert coded(coding) == []
     coding.window.saver.save_now()
     assert coders(read_session(dialogue.with_suffix(".session.json")).annotation) == [""]
-    coding.choose("codes.coder")
+    coding.window.close_recording()
+    coding.open(dialogue)
+    coding.push("They are mine")
     coding.dialog().claim.setChecked(True)
     coding.say_name("Ann")
     assert coded(coding) == [("rupture", 1, 2)]
