@@ -60,6 +60,7 @@ class Coder(QObject):
 
     def then(self, work: Callable[[], object]) -> None:
         """Do something under the coder's name, which is asked for first if it is not known."""
+        free_the_keys(self._window)
         work() if self.is_known else self.ask(work)
 
     def ask(self, afterwards: Callable[[], object] = lambda: None) -> None:
@@ -145,6 +146,12 @@ class Coder(QObject):
                 "They are mine…": self.ask,
             }
             notices.post(TOPIC, text, choices=choices)
+
+
+def free_the_keys(window: Window) -> None:
+    """Take the keyboard from a text field, which a click on a button would leave it in."""
+    if isinstance(window.focusWidget(), QLineEdit):
+        window.page.timeline.setFocus()
 
 
 def ask_for_codings(parent: QWidget, folder: Path) -> list[Path]:

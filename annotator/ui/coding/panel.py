@@ -13,7 +13,7 @@ from annotator.model.edits import codes
 from annotator.model.edits.codes import Pick
 from annotator.ui import theme
 from annotator.ui.coding.codebook import CodebookKeeper, last_codebook
-from annotator.ui.coding.coder import Coder
+from annotator.ui.coding.coder import Coder, free_the_keys
 from annotator.ui.coding.consensus import ConsensusCard, ConsensusWalk
 from annotator.ui.coding.marking import Marker
 from annotator.ui.coding.rating import Rater, RatingForm, choice_button
@@ -78,6 +78,7 @@ class CodesPanel(QWidget):
         self.choose(ratings=False)
 
     def choose(self, *, ratings: bool) -> None:
+        free_the_keys(self._window)
         self._pages.setCurrentIndex(ratings)
         for at, mode in enumerate(self._modes):
             mode.setChecked(at == ratings)

@@ -11,7 +11,7 @@ from annotator.model.annotation import Rating
 from annotator.model.codebook import Scale
 from annotator.model.edits import codes
 from annotator.model.spans import Span, clock
-from annotator.ui.coding.coder import Coder
+from annotator.ui.coding.coder import Coder, free_the_keys
 from annotator.ui.controls import (
     ScrollingForm,
     button,
@@ -84,6 +84,7 @@ class Rater(QObject):
         """Play this window from its start, or the next or previous one."""
         steps = self.steps
         start_s, end_s = steps[min(max(self.index(steps) + step, 0), len(steps) - 1)]
+        free_the_keys(self._window)
         self._window.player.stop()
         self._held_s = None
         self._workspace.seek(start_s)

@@ -92,6 +92,7 @@ def test_codes_without_a_name_are_hidden_from_a_coder_until_they_claim_them(codi
     assert coders(read_session(dialogue.with_suffix(".session.json")).annotation) == [""]
     coding.window.close_recording()
     coding.open(dialogue)
+    coding.window.notices.dismiss("recording")
     coding.push("They are mine")
     coding.dialog().claim.setChecked(True)
     coding.say_name("Ann")

@@ -168,3 +168,12 @@ def test_notes_and_exclusions(hand):
     hand.drag(10.5, 11)
     hand.press("Ctrl+K")
     assert hand.times(3) == [(10, 10.5), (11, 14)]
+
+
+def test_a_click_in_the_codes_tab_takes_the_keys_from_a_text_field(coding):
+    coding.become("Ann")
+    coding.click(2, 0)
+    coding.press("F2")
+    coding.push("crying")
+    coding.press("R")
+    assert coded(coding) == [("crying", 1, 3), ("rupture", 1, 3)]
