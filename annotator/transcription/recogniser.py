@@ -6,7 +6,7 @@ itself, so a little of what the encoder makes of the silent end of a full 30 s i
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from math import ceil
@@ -71,7 +71,7 @@ class Recogniser:
     def knows(self, language: str) -> bool:
         return language in (self._vocabulary.special if self._model.is_multilingual else ["en"])
 
-    def in_parallel[T, R](self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    def in_parallel[T, R](self, function: Callable[[T], R], items: Iterable[T]) -> Generator[R]:
         """Yield the results in order, from as many threads as the model can serve at once."""
         with ThreadPoolExecutor(self._workers) as pool:
             yield from pool.map(function, items)

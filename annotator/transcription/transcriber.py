@@ -6,6 +6,7 @@ cursor, go on beside a person's edits, and stop and resume anywhere.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -153,12 +154,13 @@ def _listen(
     prepared = recogniser.in_parallel(
         lambda window: (sound := voices.read(window), recogniser.encode(sound)), windows
     )
-    for done, (window, (sound, frames)) in enumerate(zip(windows, prepared, strict=True), 1):
-        progress(0.6 * done / len(windows), STEP)
-        if sound.any():
-            sounding.append(window)
-            sounds.append(sound)
-            encoded.append(frames)
+    with closing(prepared):  # Cancelling drops the windows that have not been started.
+        for done, (window, (sound, frames)) in enumerate(zip(windows, prepared, strict=True), 1):
+            progress(0.6 * done / len(windows), STEP)
+            if sound.any():
+                sounding.append(window)
+                sounds.append(sound)
+                encoded.append(frames)
     if not sounding:
         return found, language
     if not language:
