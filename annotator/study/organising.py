@@ -58,11 +58,10 @@ def propose(study: Study) -> dict[str, list[Filing]]:
             continue
         listing, files = entry.listing, _files(study, entry)
         if listing.files:
+            client, session = unguarded(listing.dyad), unguarded(listing.session)
             worn = len(listing.names) == len(files) > 1
             filed[entry.name] = [
-                Filing(
-                    file, *map(unguarded, (listing.dyad, listing.session, name)), listing.files_are
-                )
+                Filing(file, client, session, unguarded(name), listing.files_are)
                 for file, name in zip(
                     files, listing.names if worn else [""] * len(files), strict=True
                 )
@@ -76,11 +75,11 @@ def propose(study: Study) -> dict[str, list[Filing]]:
         stems = {name_key(entry.paths[0].stem) for entry, _ in loose[place]}
         paired = len(stems) == len(loose[place]) > 1  # visit.wav and visit.mp4 are no pair
         for group in [loose[place]] if paired else [[each] for each in loose[place]]:
-            session = _free(Filing("", *guesses[place]), taken)
+            guess = _free(Filing("", *guesses[place]), taken)
             for entry, wearer in group:
-                both = replace(session, wearer=wearer, files_are=Files.MICROPHONES)
+                both = replace(guess, wearer=wearer, files_are=Files.MICROPHONES)
                 filed[entry.name] = [
-                    replace(both if paired else session, file=file) for file in _files(study, entry)
+                    replace(both if paired else guess, file=file) for file in _files(study, entry)
                 ]
     return filed
 

@@ -48,7 +48,8 @@ def question(annotation: Annotation, selection: Selection) -> tuple[str, list[An
         (f"{isolated(shortened(name, 12))}  ({slot})", f"speakers.assign.{slot}", slot)
         for slot, name in speakers.items()
         if name != tier.name
-    ][:MOST_SPEAKER_BUTTONS]
+    ]
+    del others[MOST_SPEAKER_BUTTONS:]
     nothing: Answer = ("Not speech  (Del)", "edit.delete", None)
     if tier.kind is Kind.UNASSIGNED:
         return "Who is this?", [*others, nothing, SKIP]
@@ -119,7 +120,7 @@ class QuestionCard(QWidget):
         axis, span = self._timeline.axis, self._workspace.selection.span
         middle = (axis.x(span[0]) + axis.x(span[1])) / 2
         left = max(
-            min(round(middle - self.width() / 2), self._timeline.width() - self.width() - 6), 0
+            min(round(middle - self.width() / 2), self._timeline.width() - self.width() - 6), 6
         )
         gap = next(each for each in self._timeline.rows if isinstance(each, GapRow))
         self._point_x = min(max(middle - left, 16), self.width() - 16)

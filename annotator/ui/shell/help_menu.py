@@ -35,7 +35,7 @@ def install(window: Window) -> None:
         _reader(window, "Keys", 620).setHtml(_keys_page(window.commands))
 
     def about() -> None:
-        text = f"Annotator {VERSION}\n\nWho spoke when in a therapy session. It uses no network."
+        text = f"Annotator {VERSION}\n\nWho said what in a therapy session, on this computer alone."
         QMessageBox.about(window, "About Annotator", text)
 
     window.commands.add(

@@ -89,6 +89,7 @@ class Panels(QSplitter):
         self._page = page
         self.places = {place: Tabs() for place in Place}
         self.enlarged: Place | None = None
+        self._main_is_bare = False
         picture, main, side = self.places.values()
         picture.tabBar().hide()
         picture.setObjectName("picture")
@@ -111,6 +112,7 @@ class Panels(QSplitter):
             tabs.tabBarClicked.connect(lambda _: page.timeline.setFocus())
         self._enlarger = button("", self.toggle_main, "link")
         main.setCornerWidget(self._enlarger)
+        main.currentChanged.connect(self._share_out)
         page.height_wanted.connect(self._share_out)
         self._arrange()
 
@@ -149,6 +151,12 @@ class Panels(QSplitter):
         self._arrange()
         self.enlarged_changed.emit()
 
+    def set_bare(self, bare: bool) -> None:
+        """Say whether the first main tab has nothing to read, and so needs little room."""
+        if bare != self._main_is_bare:
+            self._main_is_bare = bare
+            self._share_out()
+
     def toggle_main(self) -> None:
         self.enlarge(None if self.enlarged is Place.MAIN else Place.MAIN)
 
@@ -179,7 +187,9 @@ class Panels(QSplitter):
         height, width = self.height(), self.sizes()[0] or self.width()
         upper = max(height - self._page.wanted_height - 1, round(LEAST_UPPER_SHARE * height))
         if not self.enlarged:
-            upper = min(upper, round(MOST_UPPER_SHARE * height))
+            little = self._main_is_bare and not self.places[Place.PICTURE].wanted
+            little &= self.places[Place.MAIN].currentIndex() == 0
+            upper = min(upper, round((LEAST_UPPER_SHARE if little else MOST_UPPER_SHARE) * height))
         if self._left not in self._dragged:
             self._left.setSizes([upper, height - upper - 1])
         if self._upper not in self._dragged:

@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QPushButton, QScrollArea, QStackedWidget, QWidget
 
+from annotator.model.transcript import has_transcript
 from annotator.ui import preferences
 from annotator.ui.controls import ENTER_KEYS, belongs_to_control, column, holding
 from annotator.ui.playback.player import Player
@@ -59,6 +60,9 @@ class Window(QMainWindow):
         for signal in workspace.changed, workspace.closed, workspace.selection_changed:
             signal.connect(self.commands.refresh)
         self.tasks.changed.connect(self.commands.refresh)
+        workspace.changed.connect(
+            lambda: self.panels.set_bare(not has_transcript(workspace.annotation))
+        )
         self.theme_changed.connect(self.page.redraw)
 
     def open(self, paths: Sequence[Path]) -> None:

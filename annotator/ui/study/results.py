@@ -174,8 +174,10 @@ class Results(QFrame):
             self.view.chosen.connect(lambda at: self.chosen.emit(list(self._numbers)[round(at)]))
             self._column.insertWidget(1, self.view, 1)
         self.message.setVisible(not ready)
-        for widget in filter(None, (self.view, self.measure, self.caption)):
-            widget.setVisible(ready)
+        self.measure.setVisible(ready)
+        self.caption.setVisible(ready)
+        if self.view:
+            self.view.setVisible(ready)
         if ready and self.view:
             course = self._courses[self.measure.currentData()]
             lines = course.of(list(self._numbers))

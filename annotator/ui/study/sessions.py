@@ -54,7 +54,11 @@ class SessionTree(QTreeWidget):
     updated = Signal()
 
     def __init__(self) -> None:
-        super().__init__(uniformRowHeights=True, allColumnsShowFocus=True, indentation=16)
+        super().__init__()
+        self.setUniformRowHeights(True)
+        self.setAllColumnsShowFocus(True)
+        self.setIndentation(16)
+        self._clients: list[QTreeWidgetItem] = []
         self.rows: dict[str, ScannedEntry] = {}
         """By the entry's name, in the order shown."""
         self.coders: dict[str, str] = {}
@@ -76,7 +80,7 @@ class SessionTree(QTreeWidget):
         def order(row: ScannedEntry) -> list[str]:
             return [*map(natural_order, (filing(row).client, filing(row).session, row.entry.name))]
 
-        current = self.currentItem() and self.currentItem().data(0, NAME)
+        current = _name(self.currentItem())
         self.rows = {row.entry.name: row for row in sorted(rows, key=order)}
         self._numbers = {row.entry.name: filing(row).session for row in rows}
         self._items.clear()
@@ -91,7 +95,8 @@ class SessionTree(QTreeWidget):
                 clients[client.casefold()].setFont(0, bold)
             self._items[name] = QTreeWidgetItem(clients[client.casefold()])
             self._items[name].setData(0, NAME, name)
-        self.addTopLevelItems(list(clients.values()))
+        self._clients = list(clients.values())
+        self.addTopLevelItems(self._clients)
         self.write_all()
         if len(rows) <= MOST_UNFOLDED:
             self.expandAll()
@@ -101,8 +106,8 @@ class SessionTree(QTreeWidget):
     def write_all(self) -> None:
         for name in self.rows:
             self._write(name)
-        for at in range(self.topLevelItemCount()):
-            self._sum_up(self.topLevelItem(at))
+        for client in self._clients:
+            self._sum_up(client)
         self.setColumnHidden(CODED_BY, not any(map(self.coders.get, self.rows)))
         self.updated.emit()
 
@@ -110,7 +115,7 @@ class SessionTree(QTreeWidget):
         if item := self._items.get(row.entry.name):
             self.rows[row.entry.name] = row
             self._write(row.entry.name)
-            self._sum_up(item.parent())
+            self._sum_up(item.parent() or item)
             self.updated.emit()
 
     def choose(self, name: str) -> None:
@@ -118,7 +123,7 @@ class SessionTree(QTreeWidget):
 
     def remarks(self) -> str:
         """Return the chosen session's remarks in full."""
-        row = self.currentItem() and self.rows.get(self.currentItem().data(0, NAME))
+        row = self.rows.get(_name(self.currentItem()))
         return " ".join(remarks_on(row)) if row else ""
 
     def client(self) -> tuple[str, dict[str, str]]:
@@ -132,13 +137,13 @@ class SessionTree(QTreeWidget):
         return claim(event, ENTER_KEYS) or super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in ENTER_KEYS and self.currentItem():
+        if event.key() in ENTER_KEYS:
             self._open(self.currentItem())
         else:
             super().keyPressEvent(event)
 
-    def _open(self, item: QTreeWidgetItem) -> None:
-        if name := item.data(0, NAME):
+    def _open(self, item: QTreeWidgetItem | None) -> None:
+        if name := _name(item):
             self.opening.emit(self.rows[name].entry)
 
     def _write(self, name: str) -> None:
@@ -170,5 +175,10 @@ class SessionTree(QTreeWidget):
         client.setForeground(LEFT_TO_DO, QColor(theme.current().muted))
 
 
+def _name(item: QTreeWidgetItem | None) -> str:
+    """Return the name of an item's entry, or nothing for a client's heading."""
+    return str(item.data(0, NAME) or "") if item else ""
+
+
 def _names(client: QTreeWidgetItem) -> list[str]:
-    return [client.child(at).data(0, NAME) for at in range(client.childCount())]
+    return [_name(client.child(at)) for at in range(client.childCount())]

@@ -192,8 +192,8 @@ class Canvas(QWidget):
         self.redraw()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self.workspace.is_open:
-            return
+        if not (self.workspace.is_open and self._contents.sound.summary):
+            return  # also while it closes, when a progress bar may repaint the window
         density = self.devicePixelRatioF()
         if self._picture.size() != self.size() * density:
             self._picture = QPixmap(self.size() * density)

@@ -43,6 +43,7 @@ class LaneRow(Row):
         self._text_colours = text_colours or {}
         self._correctable = lane is not None and tier.kind in SPEECH
         self.usual_height = 42 if self._correctable else 26
+        self.most_extra = 44 if self._correctable else 10
 
     def box(self, frame: Frame, span: spans.Span) -> QRectF:
         padding = PADDING if self.height > 36 else 3

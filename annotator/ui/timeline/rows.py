@@ -132,6 +132,8 @@ class Row:
     usual_height = 44
     """Rows grow to this before any that `stretches` takes the rest."""
     stretches = False
+    most_extra = 0
+    """How much of that rest a row that does not stretch may take."""
     title = ""
     top = 0
     height = 0
@@ -159,9 +161,12 @@ def stack(rows: Sequence[Row], top: int, bottom: int) -> None:
     spare = max(bottom - top - sum(row.least_height for row in rows), 0)
     wanted = sum(row.usual_height - row.least_height for row in rows)
     grown = min(spare / max(wanted, 1), 1)
-    extra = max(spare - wanted, 0) // max(sum(row.stretches for row in rows), 1)
+    beyond = max(spare - wanted, 0)
+    share = beyond // max(sum(row.stretches or row.most_extra > 0 for row in rows), 1)
+    beyond -= sum(min(share, row.most_extra) for row in rows)
+    extra = beyond // max(sum(row.stretches for row in rows), 1)
     for row in rows:
         row.top = top
         row.height = row.least_height + int(grown * (row.usual_height - row.least_height))
-        row.height += extra * row.stretches
+        row.height += extra if row.stretches else min(share, row.most_extra)
         top += row.height
