@@ -21,7 +21,7 @@ class _Named:
         self._name = name
 
     def __get__(self, tables: DataFrames, owner: type | None = None) -> pd.DataFrame:
-        if tables is None or self._name not in tables:
+        if self._name not in (tables or ()):
             raise AttributeError(f"There is no table of {self._name} here.")
         return tables[self._name]
 

@@ -41,6 +41,7 @@ class Stamps:
     measuring: str
     work: tuple[str, ...]
     """Its session files and their exports."""
+    transcribed: bool = False
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,11 @@ def read_run_record(entry: Entry) -> RunRecord | None:
 def is_current(record: RunRecord, entry: Entry, settings: StudySettings) -> bool:
     """Tell whether the results are all there, and a new run would make the same."""
     with suppress(AnnotatorError):  # Its job will say what is wrong with the recording.
-        there = record.outline and all((entry.out / name).is_file() for name in record.written)
-        return bool(there) and record.stamps == stamps_of(entry, settings)
+        if record.stamps and record.outline:
+            # What was transcribed also serves a run that does not ask for it.
+            asked = replace(settings, transcribe=settings.transcribe or record.stamps.transcribed)
+            there = all((entry.out / name).is_file() for name in record.written)
+            return there and record.stamps == stamps_of(entry, asked)
     return False
 
 
@@ -115,11 +119,11 @@ def stamps_of(
     measures = measures_of(entry, settings)
     words = measures.dictionary and content_digest(Path(measures.dictionary))
     lab = [(settings.layout, content_digest(path)) for path in annotations_of(entry, settings)]
-    heard = settings.transcribe
     return Stamps(
         digest(repr((VERSION, recording, listing, diarization_of(entry, settings))).encode()),
-        digest(repr((replace(measures, dictionary=""), words, lab, heard)).encode()),
+        digest(repr((replace(measures, dictionary=""), words, lab)).encode()),
         tuple(sorted(filter(None, work))),
+        settings.transcribe,
     )
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from annotator.formats.annotations import write_annotation
 from annotator.model.annotation import Annotation, Kind
+from annotator.study import job
 from annotator.study import run as running
 from annotator.study.discovery import find_study
 from annotator.study.entries import StudySettings
@@ -92,3 +93,22 @@ def test_one_that_does_not_fit_leaves_no_session(lab, tmp_path):
     write_annotation(long, tmp_path / "visit.TextGrid")
     assert "longer than the recording" in lab()["warnings"]
     assert not list(tmp_path.rglob("*.session.json"))
+
+
+def test_transcribing_adds_words_once(lab, tmp_path, monkeypatch):
+    def hear(opened, session, choice, **_):
+        heard.append(choice)
+        client = session.annotation.tiers[0]
+        said = replace(client.segments[0], text="I slept badly", recogniser="tiny")
+        annotation = session.annotation.with_tier(0, replace(client, segments=(said,)))
+        return replace(session, annotation=annotation)
+
+    heard = []
+    for module in running, job:
+        monkeypatch.setattr(module, "choose", lambda model, language: model)
+    monkeypatch.setattr(job, "transcribe_opened", hear)
+    annotate(tmp_path / "visit.TextGrid")
+    for transcribe in False, True, False, True:
+        assert lab(transcribe=transcribe, model="tiny")["annotation"] == "visit.TextGrid"
+    assert heard == ["tiny"] and rows(tmp_path / "out", "sessions")[0]["client_words"] == "3"
+    assert "slept" in (tmp_path / "out/visit.transcript.txt").read_text(encoding="utf-8")
