@@ -102,8 +102,8 @@ def workbook_bytes(sheets: Mapping[str, Table]) -> bytes:
     with ZipFile(packed) as headed, ZipFile(filled, "w") as whole:
         for part in headed.infolist():
             content = headed.read(part)
-            if table := parts.get(part.filename):
-                content = _with_rows(content, table)
+            if parts.get(part.filename):
+                content = _with_rows(content, parts[part.filename])
             whole.writestr(part, content, ZIP_DEFLATED, compresslevel=3)
     return filled.getvalue()
 

@@ -126,7 +126,7 @@ def pairs_of(tables: Tables) -> list[Pair]:
     used = tables.provenance
     group = max(round(LAGGED_STEP_S / used["bin_s"]), 1)
     step = np.arange(len(bins["bin"])) // group
-    usable = totals(numbers(bins["excluded_fraction"]), step, step[-1] + 1) == 0
+    usable = totals(numbers(bins["excluded_fraction"]), step, int(step[-1]) + 1) == 0
     window, lag = (round(used[key] / (group * used["bin_s"])) for key in ("lag_window_s", "lag_s"))
     usable &= lag > 0 and window >= synchrony.FEWEST_STEPS
     steps = {

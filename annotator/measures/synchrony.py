@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from annotator.measures.tables import Numbers, ratio
-from annotator.model.spans import Flags
+from annotator.model.spans import Flags, Indices
 
 FEWEST_STEPS = 5
 STEPS_PER_COSINE = 10
@@ -46,7 +46,8 @@ def synchrony(runs: Sequence[Numbers], *, tested: bool) -> Estimate:
     value = _enough(n, _cosine(a, b))
     if not tested:
         return Estimate(n, value)
-    freedom = sum(np.maximum(count - count // STEPS_PER_COSINE - 2, 0) for count in _counts(runs))
+    counts = np.array(_counts(runs))
+    freedom = np.maximum(counts - counts // STEPS_PER_COSINE - 2, 0).sum(axis=0)
     r, by_shifts, by_signs = _correlation([*map(_without_drift, runs)])
     variance = np.fmax(by_shifts, by_signs)
     p = _two_sided(r / np.sqrt(np.maximum(variance, FLAT)), freedom - 1)
@@ -208,20 +209,20 @@ def _without_drift(run: Numbers) -> Numbers:
     return quick
 
 
-def _shifts(runs: Sequence[Numbers]) -> Numbers:
+def _shifts(runs: Sequence[Numbers]) -> Indices:
     """Return circular shifts to both sides that suit all the runs. The first is no shift."""
     count = min((run.shape[-1] for run in runs if run.shape[-1] >= FEWEST_STEPS), default=1)
     shifts = np.unique(np.arange(MOST_SHIFTS) * count // MOST_SHIFTS)
     return np.where(shifts > count // 2, shifts - count, shifts)
 
 
-def _rolled(values: Numbers, shifts: Numbers) -> Numbers:
+def _rolled(values: Numbers, shifts: Indices) -> Numbers:
     """Return the series at each shift, shaped (measures, shifts, steps)."""
     count = values.shape[-1]
     return values[:, (np.arange(count) + shifts[:, None]) % max(count, 1)]
 
 
-def _closeness(runs: Sequence[Numbers], shifts: Numbers) -> Numbers:
+def _closeness(runs: Sequence[Numbers], shifts: Indices) -> Numbers:
     """Return minus the mean absolute difference, shaped (measures, shifts)."""
     return -_mean(np.concatenate([np.abs(a[:, None] - _rolled(b, shifts)) for a, b in runs], -1))
 

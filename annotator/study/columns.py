@@ -63,7 +63,7 @@ def study_columns(layouts: Mapping[Layout, Source], sources: Sequence[Source]) -
     for table, columns in measured.items() if has_ids else ():
         own[table] |= {f"{prefix}id": ID.format(name) for prefix, name in named.items()}
         own[table] |= {id_column(c): ID.format(c) for c in SPEAKER_COLUMNS if c in columns}
-    taken = {column for each in (*own.values(), *measured.values()) for column in each}
+    taken = {column for table in measured for column in (*own[table], *measured[table])}
     return {
         table: {
             name: Definition(table, name, "" if name == "session" else "text", text, "")

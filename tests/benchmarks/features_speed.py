@@ -6,6 +6,7 @@ Memory is the peak of the resident sizes of a process and its children, added up
 """
 
 import argparse
+import os
 import random
 import subprocess
 import sys
@@ -36,7 +37,7 @@ ROUNDS, EDITS = 10, 3
 
 
 def timed(name, *arguments):
-    started, peak = time.perf_counter(), 0
+    started, peak, before_s = time.perf_counter(), 0, sum(os.times()[2:4])
     process = psutil.Popen([sys.executable, *arguments], stderr=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
@@ -46,7 +47,8 @@ def timed(name, *arguments):
     if process.returncode:
         sys.exit(f"{name} failed")
     elapsed_s = time.perf_counter() - started
-    print(f"{name:20}{elapsed_s:7.1f} s{peak / 1e6:7.0f} MB", flush=True)
+    cpu_s = sum(os.times()[2:4]) - before_s
+    print(f"{name:20}{elapsed_s:7.1f} s{cpu_s:7.1f} s of CPU{peak / 1e6:7.0f} MB", flush=True)
     return elapsed_s
 
 

@@ -4,7 +4,7 @@ Praat takes a frame at a time, which is several times slower. These follow its a
 standard settings, and the tests hold them to its own values.
 """
 
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -48,8 +48,8 @@ def intensity_db(samples: Samples, floor_hz: float, times_s: Numbers) -> Numbers
     used = samples[spare // 2 :][: hops.size]
     hops.ravel()[: len(used)] = used - samples.mean()
     shares = np.array([hops**2 @ weights[0], hops @ weights[0], hops @ weights[1]], float)
-    squares, weighted, mean = sum(
-        shares[:, at:, at][:, : steps + 1] for at in range(shares.shape[2])
+    squares, weighted, mean = np.sum(
+        [shares[:, at : at + steps + 1, at] for at in range(shares.shape[2])], axis=0
     )
     power = np.maximum((squares - 2 * mean * weighted + mean**2) / HEARING_THRESHOLD, 1e-30)
     centres_s = (spare // 2 + half + 0.5 + HOP * np.arange(steps + 1)) / RATE_HZ
@@ -75,7 +75,7 @@ def hnr_db(samples: Samples, floor_hz: float) -> float:
         _summary_starts(len(samples), 2 * size, RATE_HZ)
     ]
     frames -= frames.mean(axis=1, keepdims=True)
-    peak = max(np.abs(samples - samples.mean()).max(), 1e-30)
+    peak = max(float(np.abs(samples - samples.mean()).max()), 1e-30)
     # Praat judges loudness in a frame's first period. A faint one must be all the more periodic.
     needed = 2 - np.abs(frames[:, :size]).max(axis=1) / (SILENCE_THRESHOLD * peak)
     frames, needed = frames[needed < 1], np.maximum(needed[needed < 1], 0)
@@ -150,7 +150,7 @@ def cpps_db(voiced: Samples, ceiling_hz: float) -> float:
     cepstra = fft.irfft(spectra)[:, : CEPSTRUM_SIZE // 2 + SMOOTHED_BINS // 2] ** 2
     # This moving average starts at bin SMOOTHED_BINS, and ends at the middle of the cepstrum.
     first, count = SMOOTHED_BINS // 2, CEPSTRUM_SIZE // 2 + 1 - SMOOTHED_BINS
-    smooth = sum(cepstra[:, first + at :][:, :count] for at in range(SMOOTHED_BINS))
+    smooth = reduce(np.add, (cepstra[:, first + at :][:, :count] for at in range(SMOOTHED_BINS)))
     levels_db = 10 * np.log10(smooth + np.float32(1e-30))
 
     # Theil's incomplete method pairs each point of the first half with one of the second.

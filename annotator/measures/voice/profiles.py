@@ -102,7 +102,7 @@ def _fit(f0_hz: list[Numbers], settings: MeasureSettings) -> tuple[PitchRange, f
         steps = np.round(np.log2([0.75 * low_hz, 1.5 * third_hz]) * RANGE_STEPS_PER_OCTAVE)
         floor_hz, usual_hz = np.round(2 ** (steps / RANGE_STEPS_PER_OCTAVE)).tolist()
         range_hz = PitchRange(floor_hz, usual_hz, min(RAISED * usual_hz, HIGHEST_HZ))
-        is_low = median_hz < LOW_VOICE_HZ
+        is_low = bool(median_hz < LOW_VOICE_HZ)
     if given := settings.pitch_range_hz:
         range_hz = PitchRange(given[0], given[1], given[1])
     low_voice_hz, high_voice_hz = FORMANT_CEILINGS_HZ
