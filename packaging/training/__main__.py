@@ -27,7 +27,7 @@ from training.train_merging import Moments, State
 
 HELD_OUT = 120  # chunks
 BATCH = 16
-ENSEMBLE_SIZE = 4
+ENSEMBLE_SIZE = 3
 MERGING_ROUNDS = 3
 
 
@@ -95,9 +95,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--scenes", type=int, default=4000)
+    parser.add_argument("--scenes", type=int, default=1500)
     parser.add_argument("--activity-steps", type=int, default=12_000)
-    parser.add_argument("--merging-steps", type=int, default=20_000)
+    parser.add_argument("--merging-steps", type=int, default=12_000)
     parser.add_argument("--without", metavar="PREFIX", help="ablate the activity inputs so named")
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from annotator.audio.recording import open_recording
@@ -9,7 +8,7 @@ from annotator.diarization.merge import adopt
 from annotator.model.annotation import Kind, Segment, Tier
 from annotator.model.edits import lanes, segments
 from annotator.model.spans import as_spans, intersect
-from tests.diarization.talks import DEMO, RATE, demo, diarized, error, recorded, talk
+from tests.diarization.talks import DEMO, demo, diarized, error, recorded, talk
 
 
 def again(recording, session, annotation):
@@ -54,11 +53,15 @@ def test_two_corrections_bring_out_a_speaker_who_was_missed(first):
     assert error(demo()[1], again(recording, session, merged)) < 0.08
 
 
+def twins_who_change_seats(before, after, folder):
+    """Return a recording of two people with one voice, its truth, and when they change seats."""
+    samples, by_seat = talk([[0, 6], [3, 3], [6, 0]], [0, 2] * before + [2, 0] * after)
+    swap_s = by_seat.speakers[2].segments[before].start_s - 0.1
+    return recorded(samples, folder), lanes.swap_speakers(by_seat, 0, 2, swap_s), swap_s
+
+
 def test_a_swap_that_the_voices_cannot_show_is_learned(tmp_path):
-    samples, truth = talk([[0, 6], [3, 3], [6, 0]], [0, 2] * 16)  # 0 and 2 have one voice
-    swap_s = truth.speakers[0].segments[8].start_s - 0.1
-    at = round(swap_s * RATE)
-    recording = recorded(np.c_[samples[:, :at], samples[::-1, at:]], tmp_path)
+    recording, truth, swap_s = twins_who_change_seats(8, 8, tmp_path)
     session = diarized(recording)
     assert error(truth, session) > 0.3
     swapped = lanes.swap_speakers(session.annotation, 0, 1, swap_s)
@@ -66,10 +69,7 @@ def test_a_swap_that_the_voices_cannot_show_is_learned(tmp_path):
 
 
 def test_a_few_corrections_after_a_swap_put_the_rest_right(tmp_path):
-    samples, truth = talk([[0, 6], [3, 3], [6, 0]], [0, 2] * 24)
-    swap_s = truth.speakers[0].segments[14].start_s - 0.1
-    at = round(swap_s * RATE)
-    recording = recorded(np.c_[samples[:, :at], samples[::-1, at:]], tmp_path)
+    recording, truth, _ = twins_who_change_seats(14, 10, tmp_path)
     session = diarized(recording)
     annotation = session.annotation
     for lane, speaker in enumerate(truth.speakers[::2]):

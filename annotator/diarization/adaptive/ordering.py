@@ -24,6 +24,7 @@ SLIP_S = 0.2
 WORN_CONTRAST_DB = 8.0
 WORN_GAP = 48  # samples: each is half a metre nearer to their own microphone
 CLEAR_LAG = 0.06  # A weaker peak is chance, between channels that share no room or no clock.
+FAINT_PEAK = 0.3  # of another speaker's: no more than overlaps with them leave behind
 STRONG_PEAK = 0.6  # of the highest
 ISOLATED_CONTRAST_DB = 30.0  # more than directional microphones reach in a room
 WIRELESS_CONTRAST_DB = 2.0
@@ -98,13 +99,10 @@ def _gap(
 
 def only_on(channel: int, features: MomentFeatures, found: Clustering) -> Flags:
     """Flag the speakers whom one of two channels hears and the other does not."""
-    levels_db = features.contrasts_db()[:, channel].mean(axis=1)
-    return np.array(
-        [
-            levels_db[own].mean() > 0 and features.cross_correlation(own, 0, 1).max() < CLEAR_LAG
-            for own in membership(found.speakers).astype(bool)
-        ]
-    )
+    members = membership(found.speakers)
+    nearer = members @ features.contrasts_db()[:, channel].mean(axis=1) > 0
+    peaks = np.array([features.cross_correlation(own > 0, 0, 1).max() for own in members])
+    return nearer & (peaks < FAINT_PEAK * peaks.max())
 
 
 def first_heard(speaking: Flags) -> Indices:
