@@ -18,6 +18,7 @@ from annotator.formats.script import read_script
 from annotator.model.edits import codes, segments
 from annotator.transcription.laying import lay
 from annotator.ui.application import start
+from annotator.ui.review.asking import QuestionCard
 from annotator.ui.review.naming import NamingDialog
 from annotator.ui.shell.panels import Place
 from annotator.ui.study.organiser import Organiser
@@ -90,6 +91,9 @@ def photograph_session(window, home):
     naming.accept()
 
     commands.trigger("review.start")
+    card = window.findChild(QuestionCard)
+    while card.isVisible() and "too" not in card.question.text():
+        commands.trigger("review.skip")
     illustrate(window, "review", window.page.timeline)
     commands.trigger("select.escape")
 

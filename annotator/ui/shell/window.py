@@ -57,9 +57,10 @@ class Window(QMainWindow):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setWindowTitle("Annotator")
         workspace.closing.connect(self.tasks.cancel_for_recording)
-        for signal in workspace.changed, workspace.closed, workspace.selection_changed:
+        for signal in workspace.closed, workspace.selection_changed:  # as after every edit
             signal.connect(self.commands.refresh)
         self.tasks.changed.connect(self.commands.refresh)
+        workspace.opened.connect(self.commands.refresh, Qt.ConnectionType.QueuedConnection)
         workspace.changed.connect(
             lambda: self.panels.set_bare(not has_transcript(workspace.annotation))
         )
