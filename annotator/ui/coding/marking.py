@@ -23,8 +23,9 @@ from annotator.ui.workspace import Selection, Workspace
 
 FAMILY = "codes.apply.*"
 MOMENT_S = 2.0
-NEAR_S = 300.0
-"""Turns are worked out this far to each side, which keeps a key quick in a long recording."""
+NEAR_S = 45.0
+"""Turns are first worked out this far to each side, which keeps a key quick."""
+TURNS_AROUND = 2
 LINGER_S = 5.0
 """A code that is made while listening stays selected this long after its end."""
 
@@ -152,9 +153,9 @@ def targets(workspace: Workspace, time_s: float | None) -> list[Span]:
     return [found[0][1] if found else moment]
 
 
-def _turns(annotation: Annotation, near_s: float) -> list[Selection]:
+def _turns(annotation: Annotation, near_s: float, reach_s: float = NEAR_S) -> list[Selection]:
     """Return the turns around a time, in order, each as a selection in its speaker's lane."""
-    span = near_s - NEAR_S, near_s + NEAR_S
+    span = near_s - reach_s, near_s + reach_s
     nearby = annotation
     for lane in (speakers := lanes.lanes_of(annotation, Kind.SPEAKER)):
         tier = annotation.tiers[lane]
@@ -164,6 +165,12 @@ def _turns(annotation: Annotation, near_s: float) -> list[Selection]:
         )
     everything = spans.as_spans((-np.inf, np.inf))
     floor = find_floor(nearby, everything, MeasureSettings())
+    # The outermost turns may be cut short, so look further until those that matter are not.
+    before = int(np.sum(floor.turn_spans[:, 0] < near_s))
+    if (before <= TURNS_AROUND and span[0] > annotation.start_s) or (
+        len(floor.first) - before <= TURNS_AROUND and span[1] < annotation.end_s
+    ):
+        return _turns(annotation, near_s, 2 * reach_s)
     holders = floor.speaker[floor.first].tolist()
     return [
         Selection((start_s, end_s), speakers[who])

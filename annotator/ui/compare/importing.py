@@ -156,7 +156,9 @@ class MappingDialog(QDialog):
         scroller = QScrollArea(widgetResizable=True)
         scroller.setWidget(page)
         self.summary = label(wrap=True)
-        self.checked = QCheckBox("A person made or checked this, so diarizing again must keep it")
+        self.checked = QCheckBox(
+            "A person made or checked this, so finding the speakers again must keep it"
+        )
         self.checked.setChecked(all(path.suffix.lower() not in MACHINE_MADE for path in paths))
         self.for_folder = QCheckBox("Use these answers for the other files in this folder")
         self.for_folder.setChecked(
