@@ -58,6 +58,16 @@ def has_transcript(annotation: Annotation) -> bool:
     return any(s.text for tier in annotation.tiers if tier.kind in SPEECH for s in tier.segments)
 
 
+def reads_alike(one: Annotation | None, other: Annotation) -> bool:
+    """Tell whether two snapshots share their tiers of speech and exclusions, lane for lane."""
+
+    def read(annotation: Annotation) -> list[tuple[int, int]]:
+        kinds = (*SPEECH, Kind.EXCLUDED)
+        return [(at, id(tier)) for at, tier in enumerate(annotation.tiers) if tier.kind in kinds]
+
+    return one is not None and read(one) == read(other)
+
+
 def ends_sentence(text: str) -> bool:
     return _ENDS_SENTENCE.search(text[-8:]) is not None
 

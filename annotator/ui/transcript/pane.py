@@ -7,7 +7,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QStackedLayout, QWidget
 
 from annotator.inference.models import size_text
-from annotator.model.transcript import has_transcript
+from annotator.model.annotation import Annotation
+from annotator.model.transcript import has_transcript, reads_alike
 from annotator.transcription.choosing import recognisers
 from annotator.transcription.languages import LANGUAGES
 from annotator.transcription.windows import waiting
@@ -75,6 +76,7 @@ class TranscriptPane(QWidget):
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._invitation())
         self._pages.addWidget(self._reading())
+        self._counted: tuple[Annotation | None, int] = None, 0
         self._counting = QTimer(self, interval=COUNTING_MS, singleShot=True)
         self._counting.timeout.connect(self._count)
         self.box.textChanged.connect(self._show_search)
@@ -140,7 +142,9 @@ class TranscriptPane(QWidget):
     def _count(self) -> None:
         """Say how much is without words. It waits for a pause in the editing."""
         if self._workspace.is_open and self._pages.currentIndex():
-            left = len(waiting(self._workspace.annotation))
+            if not reads_alike(self._counted[0], annotation := self._workspace.annotation):
+                self._counted = annotation, len(waiting(annotation))
+            left = self._counted[1]
             state = "to go" if self._runner.running else "not transcribed"
             self.status.setText(f"{counted(left, 'segment')} {state}" if left else "")
             self.more.setVisible(bool(left) and not self._runner.running)

@@ -26,7 +26,7 @@ from annotator.model import spans
 from annotator.model.annotation import SPEECH, Annotation, Kind
 from annotator.model.spans import Span
 from annotator.model.text import is_doubtful
-from annotator.model.transcript import Paragraph, paragraphs
+from annotator.model.transcript import Paragraph, paragraphs, reads_alike
 from annotator.ui import theme
 from annotator.ui.shell.window import Window
 from annotator.ui.speaker_slots import lane_colours
@@ -90,7 +90,7 @@ class ReadingView(QAbstractScrollArea):
 
     def refresh(self) -> None:
         """Take in the present annotation, and keep the same moment at the top."""
-        if not self._workspace.is_open or self._workspace.annotation is self._shown:
+        if not self._workspace.is_open or reads_alike(self._shown, self._workspace.annotation):
             return
         if self._pressed:  # The words stay where they are under the pointer.
             self._refreshing.start()
