@@ -10,6 +10,7 @@ SPEED_M_S = 343
 OVERSAMPLING = 4
 BANDS_HZ = (250, 1200, 5000)
 NEAR_M = 9.0  # Images beyond this are thinned out at random, and those left are made louder.
+IN_LINE = 0.5  # the chance that two people are in one direction from a far recorder
 MEASURED_STEP_DEG = 5
 
 
@@ -74,6 +75,8 @@ class Room:
             )
             for who in range(count):
                 self.move_away(who, 0.55)
+            if count > 1 and rng.random() < IN_LINE:
+                self._line_up_seats()
         self.channels = len(table) or max(count, 2)
         # Some pairs are directional, and a body shades the microphone that it wears.
         shade = {"pair": max(rng.uniform(-0.8, 0.9), 0), "lapel": rng.uniform(0, 0.6)}
@@ -116,6 +119,14 @@ class Room:
             if np.linalg.norm(others - seat, axis=1).min(initial=np.inf) > apart_m:
                 self.places[who], self._known = seat, {}
                 return
+
+    def _line_up_seats(self) -> None:
+        """Seat the second person so that the pair hears them from nearly the first's direction."""
+        for _ in range(100):
+            paths_m = np.linalg.norm(self.places[:2, None] - self.table, axis=2)
+            if abs(np.diff(np.diff(paths_m), axis=0).item()) < 3.5 * SPEED_M_S / RATE:
+                return
+            self.move_away(1, 0.55)
 
     def shift(self) -> None:
         """Let everyone shift in their chair."""

@@ -23,6 +23,8 @@ from scipy.optimize import linear_sum_assignment
 from annotator.formats.annotations import read_annotation
 from annotator.model import spans
 from annotator.model.settings import DiarizationSettings, Method, Pipeline, Scheme
+from annotator.workflow.diarize import automatic_session
+from annotator.workflow.opening import open_checked
 from annotator.workflow.separate import separate_to_folder
 
 FRAME_S = 512 / RATE
@@ -87,7 +89,7 @@ def separate(clip, args):
     tracks = np.array([soundfile.read(path)[0] for path in result.paths])
     for path in result.paths:
         path.unlink()
-    return tracks, result.annotation
+    return tracks, given or automatic_session(open_checked([clip.path])[0], settings).annotation
 
 
 def frames_right(clip, annotation):

@@ -29,6 +29,9 @@ EIGEN_MOMENTS = 800
 PLAIN_DROP = 1.7  # the ratio of one eigenvalue to the next
 CROWD = 4
 RANK_WEIGHT = 2.0  # how far the eigenvalues move a logit
+FEWEST_OF_A_PERSON = 4  # moments
+FEWEST_OF_A_LOUDSPEAKER = 15  # Less is a passing noise.
+NEARLY_SPARE = 1.2  # a logit
 
 # The chances that a group is a further person, at which they overrule a given count.
 PLAINLY_A_PERSON = 0.88
@@ -132,6 +135,8 @@ def _agglomerate(
     while (remaining := groups.max() + 1) > 1:
         members = membership(groups)
         logits = merge_logits(affinity, members)
+        if logits.surplus < 0:  # So few moments can be a cough, whatever the network thinks.
+            logits.spare[members.sum(axis=1) < FEWEST_OF_A_PERSON] = NEARLY_SPARE
         if labels:
             logits = corrected(logits, members, labels)
         surplus = logits.surplus
@@ -153,8 +158,9 @@ def _with_one_loudspeaker(groups: Indices, logits: Floats) -> tuple[Indices, flo
     played = (logits > 0) & (logits > logits.min())  # Someone is a person.
     if not played.any():
         return groups, 0.0
-    numbers = np.where(played, np.count_nonzero(~played), np.cumsum(~played) - 1)
-    return np.r_[numbers, -1][groups], float(expit(logits.max()))
+    lasts = np.isin(groups, np.flatnonzero(played)).sum() >= FEWEST_OF_A_LOUDSPEAKER
+    numbers = np.where(played, np.count_nonzero(~played) if lasts else -1, np.cumsum(~played) - 1)
+    return np.r_[numbers, -1][groups], float(expit(logits.max())) * bool(lasts)
 
 
 def _stop_at(stages: list[Clustering], count: int | None) -> Clustering:

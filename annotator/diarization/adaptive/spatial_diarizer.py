@@ -29,6 +29,7 @@ from annotator.diarization.chunked import with_few_channels
 from annotator.diarization.merge import Detection
 from annotator.diarization.segments import find_tier
 from annotator.model.annotation import Tier, default_name
+from annotator.model.grouping import merge_automatic
 from annotator.model.session import Session
 from annotator.model.spans import Spans, as_spans, runs, subtract, union
 from annotator.progress import Progress, part
@@ -86,7 +87,8 @@ def diarize_by_seat(
         find_tier(default_name(index), own, HOP_S, recording.duration_s)
         for index, own in enumerate(logits)
     )
-    troubles += doubts.about_crowded_doubts(tiers, union(*(each.spans for each in troubles)))
+    shown = [merge_automatic(Tier("", missed=t.missed), t.segments, settings) for t in tiers]
+    troubles += doubts.about_crowded_doubts(shown, union(*(each.spans for each in troubles)))
     reasons = (
         *_about_count(found, settings.count),
         *(trouble.message for trouble in troubles),
