@@ -52,7 +52,8 @@ def main():
             try:
                 time.sleep(1)
                 with Path(folder, "heard").open("w") as heard:
-                    subprocess.Popen([sys.executable, "-c", EAR], stdout=heard)
+                    ear = [sys.executable, "-c", EAR]
+                    subprocess.Popen(ear, stdout=heard, stderr=subprocess.DEVNULL)
                 run = Run(args.video.absolute(), Path(folder))
                 for part in args.parts.split(","):
                     getattr(run, part)()

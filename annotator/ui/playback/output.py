@@ -4,6 +4,7 @@ import sys
 import time
 from collections import deque
 from itertools import chain
+from statistics import median
 
 import numpy as np
 from PySide6.QtMultimedia import QAudioDevice, QAudioFormat, QAudioSink, QMediaDevices, QtAudio
@@ -22,9 +23,8 @@ STALL_S = 3.0
 """An unplugged device may go on reporting that it is active, and only stop taking sound."""
 HELD_PERIODS = 0.75
 """How much of its period PulseAudio still holds when it has just taken more."""
-STEP_S = 0.03
-"""A device without a period of our choosing takes sound in steps of at most this."""
 MEMORY_S = 0.5
+STEPS_KEPT = 15
 
 
 class SmoothCount:
@@ -36,20 +36,24 @@ class SmoothCount:
            └──────── time
     """
 
-    def __init__(self, rate_hz: int, step: int) -> None:
-        self._rate_hz, self._step = rate_hz, step
+    def __init__(self, rate_hz: int) -> None:
+        self._rate_hz, self._taken = rate_hz, 0
+        self._steps: deque[int] = deque(maxlen=STEPS_KEPT)
         self._leads: deque[tuple[float, float]] = deque()
         """When the count was read, and by how many frames it was ahead of the computer's clock."""
         self._latest = 0.0
 
     def at(self, now_s: float, taken: int) -> float:
         """Note the count, and return the steady one. It never falls, and stops with the device."""
-        if taken > 0:
+        if taken > self._taken:
+            self._steps.append(taken - self._taken)
+            self._taken = taken
+        if self._steps:
             self._leads.append((now_s, taken - now_s * self._rate_hz))
             while self._leads[0][0] < now_s - MEMORY_S:
                 self._leads.popleft()
             steady = now_s * self._rate_hz + max(lead for _, lead in self._leads)
-            self._latest = max(self._latest, min(steady, taken + self._step))
+            self._latest = max(self._latest, min(steady, taken + median(self._steps)))
         return self._latest
 
 
@@ -71,9 +75,7 @@ class AudioOutput:
         if self._stream is None or self._sink.state() is QtAudio.State.StoppedState:
             raise self._unresponsive()
         self._last_move = (0, time.monotonic())
-        self._count = SmoothCount(
-            form.sampleRate(), self._period or int(STEP_S * form.sampleRate())
-        )
+        self._count = SmoothCount(form.sampleRate())
         self._programme = programme
         self._unwritten = b""
         self._frames_taken = 0
