@@ -157,6 +157,10 @@ class Run:
         painted_at, start_s = np.array(self.painted).T
         shown_s = start_s[np.searchsorted(painted_at, when[sounding]) - 1]
         lead = np.round(shown_s / self.period_s) - level[sounding] * RAMP_S // self.period_s
+        if self.window.player.loop:  # Its last frame is next to its first.
+            start_s, end_s = self.window.player.span
+            lap = round((end_s - start_s) / self.period_s)
+            lead -= lap * np.round(lead / lap)
         least, median, most = np.quantile(lead, [0, 0.5, 1])
         print(f"  {name:26}{least:5.0f}{median:5.0f}{most:5.0f}{np.mean(abs(lead) <= 2):8.1%}")
 
