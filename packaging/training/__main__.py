@@ -65,12 +65,9 @@ def named_inputs(data: Path) -> tuple[NamedArrays, dict[str, NamedArrays]]:
     )
 
 
-def fit_activity(
-    examples: list[Example], inputs: NamedArrays, steps: int, without: str | None, out: Path
-) -> None:
+def fit_activity(examples: list[Example], inputs: NamedArrays, steps: int, out: Path) -> None:
     torch.manual_seed(0)
     network = ActivityNetwork(len(inputs))
-    network.heeded[[bool(without) and name.startswith(without) for name in inputs]] = 0
     train_activity.train(network, examples[HELD_OUT:], examples[:HELD_OUT], steps, BATCH)
     target = replace(ACTIVITY_NETWORK, path=out / ACTIVITY_NETWORK.path.name)
     export(network, target, {"evidence": inputs}, free_axes=1)
@@ -98,7 +95,6 @@ def main() -> None:
     parser.add_argument("--scenes", type=int, default=1500)
     parser.add_argument("--activity-steps", type=int, default=12_000)
     parser.add_argument("--merging-steps", type=int, default=12_000)
-    parser.add_argument("--without", metavar="PREFIX", help="ablate the activity inputs so named")
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     load(args.data)
@@ -107,7 +103,7 @@ def main() -> None:
     with workers as pool, tempfile.TemporaryDirectory() as folder:
         scenes = pool.map(partial(prepare, args.data, Path(folder)), range(args.scenes))
         examples = [example for scene in scenes for example in scene]
-        fit_activity(examples, evidence, args.activity_steps, args.without, args.out)
+        fit_activity(examples, evidence, args.activity_steps, args.out)
         fit_merging(pool, Path(folder), measures, args.merging_steps, args.out)
 
 

@@ -64,9 +64,9 @@ class Calibration(nn.Module):
 class ActivityNetwork(nn.Module):
     """Convolutions over time, the same for every speaker, with most of the work at a lower rate."""
 
-    def __init__(self, measures: int, fine: int = FINE_WIDTH, coarse: int = COARSE_WIDTH) -> None:
+    def __init__(self, measures: int) -> None:
         super().__init__()
-        self.register_buffer("heeded", torch.ones(measures), persistent=False)
+        fine, coarse = FINE_WIDTH, COARSE_WIDTH
         self.first = nn.Linear(measures, 2 * fine)
         self.before = nn.Sequential(
             nn.ReLU(), nn.Linear(2 * fine, fine), Exchange(fine), OverTime(fine, 1)
@@ -85,9 +85,7 @@ class ActivityNetwork(nn.Module):
 
         The first logit is for speaking, brief pauses included, and the second for making a sound.
         """
-        hidden = self.before(
-            nn.functional.linear(evidence, self.first.weight * self.heeded, self.first.bias)
-        )
+        hidden = self.before(self.first(evidence))
         coarse = self.down(hidden.relu().unflatten(-2, (-1, STRIDE)).flatten(-2))
         context = self.up(self.slowly(coarse)).unflatten(-1, (STRIDE, -1)).flatten(-3, -2)
         return self.last(self.after(hidden + context))
