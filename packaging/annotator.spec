@@ -2,7 +2,7 @@
 
 import sys
 
-from PyInstaller.utils.hooks import collect_submodules
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 sys.path.insert(0, SPECPATH)
 from build import ICON, NOTICES
@@ -21,7 +21,7 @@ from annotator.version import VERSION
 analysis = Analysis(
     [str(ROOT / "annotator" / "__main__.py")],
     pathex=[str(ROOT)],
-    datas=[(str(ROOT / "resources"), "annotator/resources")],
+    datas=[(str(ROOT / "resources"), "annotator/resources"), *collect_data_files("docx")],
     hiddenimports=[*collect_submodules("annotator"), *HIDDEN_IMPORTS],  # commands are imported by name
     excludes=excluded_modules(),
 )

@@ -35,7 +35,9 @@ class Trouble(NamedTuple):
     message: str
 
     def stretches(self) -> list[DoubtfulStretch]:
-        return [DoubtfulStretch(*span, self.cause) for span in self.spans.round(3).tolist()]
+        return [
+            DoubtfulStretch(start, end, self.cause) for start, end in self.spans.round(3).tolist()
+        ]
 
 
 def _when(spans: Spans) -> str:

@@ -65,4 +65,4 @@ class Voices:
 def _is_steady(samples: Floats) -> bool:
     slopes = np.diff(samples)  # without the rumble, whose level wanders
     powers = np.square(slopes[: len(slopes) // FRAME * FRAME]).reshape(-1, FRAME).mean(axis=1)
-    return not len(powers) or powers.max() <= powers.min() * 10 ** (LEAST_SWING_DB / 10)
+    return not len(powers) or bool(powers.max() <= powers.min() * 10 ** (LEAST_SWING_DB / 10))

@@ -95,7 +95,7 @@ def write_cut(cut: Cut, path: Path, container: Container, progress: Progress) ->
     peak = 1.0
     for time_s, samples in _blocks(cut, cut.recording.rate_hz):
         progress(checked * time_s / (cut.span[1] - cut.span[0]), step)
-        peak = max(peak, samples.max(), -samples.min())  # Floating point can pass full scale.
+        peak = max(peak, float(np.abs(samples).max()))  # Floating point can pass full scale.
     options = container.options | {"fflags": "+bitexact"}  # It leaves out the library's name.
     try:
         with (

@@ -238,7 +238,9 @@ class _FileReader:
         """Return the shift that puts a packet nearest to the sound that is stored beside it."""
         sound = self.footage.sound
         assert sound
-        about_s = sound.starts[max(np.searchsorted(sound.places, place) - 1, 0)] / sound.rate_hz
+        about_s = (
+            sound.starts[max(int(np.searchsorted(sound.places, place)) - 1, 0)] / sound.rate_hz
+        )
         return self._shifts_s[np.abs(stamp * self._tick_s + self._shifts_s - about_s).argmin()]
 
     def _unreadable(self, time_s: float) -> AnnotatorError:

@@ -4,6 +4,7 @@ from fractions import Fraction
 from typing import NamedTuple, Self
 
 import av
+import av.filter
 import numpy as np
 
 from annotator.video.frames import Frame

@@ -192,7 +192,7 @@ def _own_session(
     work = locate(paths, out, progress=part(progress, 0, 0.1))
     corrected = work.corrected()
     copy = corrected or next((c for c in work.latest if c.session.annotation.speakers), None)
-    session, notes = copy and work.relinked(copy.session), []
+    session, notes = work.relinked(copy.session) if copy else None, []
     if copy and session and (settings not in (DiarizationSettings(), session.settings) or channels):
         if corrected and not is_only_transcribed(session):
             notes.append(f"{copy.path} holds corrections, so its speakers were kept.")

@@ -133,4 +133,5 @@ def bridge_outage(
     )
     during = contains(outage.spans, (np.arange(logits.shape[2]) + 0.5) * HOP_S)
     logits[..., during] = SILENT_LOGIT
-    logits[np.ix_(heard, np.arange(2), during)] = again[..., during]
+    for row, own in zip(heard, again, strict=True):
+        logits[row][:, during] = own[:, during]

@@ -53,7 +53,7 @@ def find_swap(views: Sequence[Floats], seats: Indices, times_s: NDArray[np.float
         in_first, rows = seats[inside] == pair[0], [view[inside] for view in whitened]
         if len(inside) <= 2 * FEWEST_BEYOND:
             continue
-        fits = sum(_fit_by_cut(view, in_first) for view in rows)
+        fits = np.sum([_fit_by_cut(view, in_first) for view in rows], axis=0)
         cut = FEWEST_BEYOND + int(np.argmax(fits[FEWEST_BEYOND - 1 : -FEWEST_BEYOND]))
         moves = [_move(view, in_first, np.arange(len(inside)) < cut) for view in rows]
         way, cosine = np.min(moves, axis=0)
@@ -106,7 +106,7 @@ def _move(
     """Measure how far, and how straight, the seats' traits move towards each other's at a cut."""
 
     def fewest(side: NDArray[np.bool_]) -> int:
-        return min(np.count_nonzero(side & in_first), np.count_nonzero(side & ~in_first))
+        return min(int(np.sum(side & seat)) for seat in (in_first, ~in_first))
 
     known = max(before, ~before, key=fewest)
     if fewest(known) < FEWEST_KNOWN:

@@ -125,7 +125,8 @@ def _transcribe_again(window: Window, runner: TranscriptionRunner) -> None:
     selection = window.workspace.selection
     start_s, end_s = (0.0, float("inf")) if selection.is_cursor else selection.span
     what = "The whole recording" if selection.is_cursor else "The selected speech"
-    dialog = QDialog(window, windowTitle="Transcribe Again")
+    dialog = QDialog(window)
+    dialog.setWindowTitle("Transcribe Again")
     note = label(f"{what} is transcribed again. Text that a person wrote or corrected stays.")
     dialog.setLayout(column(note, Options(runner), ok_and_cancel(dialog), margin=16, spacing=12))
     accepted = dialog.exec()

@@ -68,7 +68,7 @@ class Picture(QObject):
             signal.connect(self._follow)
         self.view.double_clicked.connect(self._enlarge)
         self.view.customContextMenuRequested.connect(self._show_menu)
-        self._own_window.closed.connect(lambda: self._detached and self._detach())
+        self._own_window.closed.connect(lambda: self._detach() if self._detached else None)
         window.panels.enlarged_changed.connect(window.commands.refresh)
 
     def _add_actions(self) -> None:
