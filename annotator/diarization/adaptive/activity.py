@@ -133,5 +133,5 @@ def bridge_outage(
     )
     during = contains(outage.spans, (np.arange(logits.shape[2]) + 0.5) * HOP_S)
     logits[..., during] = SILENT_LOGIT
-    for row, own in zip(heard, again, strict=True):
+    for row, own in zip(heard.tolist(), again, strict=True):
         logits[row][:, during] = own[:, during]

@@ -29,9 +29,9 @@ EIGEN_MOMENTS = 800
 PLAIN_DROP = 1.7  # the ratio of one eigenvalue to the next
 CROWD = 4
 RANK_WEIGHT = 2.0  # how far the eigenvalues move a logit
-FEWEST_OF_A_PERSON = 4  # moments
-FEWEST_OF_A_LOUDSPEAKER = 15  # Less is a passing noise.
-NEARLY_SPARE = 1.2  # a logit
+STRAY_MOMENTS = (5, 14)  # Below these sizes, a group needs more and more evidence to be a person.
+STRAY_LOGIT = 4.0  # the most that this adds
+FEWEST_OF_A_LOUDSPEAKER = 15  # moments; less is a passing noise.
 
 # The chances that a group is a further person, at which they overrule a given count.
 PLAINLY_A_PERSON = 0.88
@@ -135,8 +135,8 @@ def _agglomerate(
     while (remaining := groups.max() + 1) > 1:
         members = membership(groups)
         logits = merge_logits(affinity, members)
-        if logits.surplus < 0:  # So few moments can be a cough, whatever the network thinks.
-            logits.spare[members.sum(axis=1) < FEWEST_OF_A_PERSON] = NEARLY_SPARE
+        if logits.surplus < 0:  # Real recordings have more stray sounds than the training's had.
+            logits.spare[:] += np.interp(members.sum(axis=1), STRAY_MOMENTS, [STRAY_LOGIT, 0])
         if labels:
             logits = corrected(logits, members, labels)
         surplus = logits.surplus
