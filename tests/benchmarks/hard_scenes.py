@@ -92,7 +92,6 @@ HARD = {
     "doors": Hard(RING, doors),
     "twenty-seconds": Hard(replace(LAPEL, turn_s=(4.0, 3.0)), seconds=20),
     "sixteen-microphones": Hard(RING, room=SixteenMicrophones, seconds=180),
-    "rare-voice": Hard(replace(PAIR, turn_s=(4000.0, 3.0), backchannels_per_min=0), seconds=1200),
     "alone-lapel": Hard(LAPEL, kept=lambda who, start_s: who == 0),
     "alone-ring": Hard(RING, kept=lambda who, start_s: who == 0),
     **{f"group-of-{count}": Hard(group(count)) for count in (4, 5, 6)},

@@ -13,9 +13,9 @@ def rows(out, table):
         return list(csv.DictReader(file))
 
 
-def correct(source, target, text):
+def correct(source, target, text, end_s=7):
     session = read_session(source)
-    tier = replace(session.annotation.tiers[0], segments=(Segment(5, 7, text, checked=True),))
+    tier = replace(session.annotation.tiers[0], segments=(Segment(5, end_s, text, checked=True),))
     write_session(
         replace(session, annotation=session.annotation.with_tier(0, tier)), target, after=[source]
     )

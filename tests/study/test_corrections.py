@@ -195,7 +195,7 @@ def test_two_corrected_recordings_that_exchange_names_wait_for_their_sessions(
 ):
     other = folder / "out/quiet" / stored.name
     correct(stored, stored, "was loud")
-    correct(other, other, "was quiet")
+    correct(other, other, "was quiet", end_s=7.5)
     again()
     exchange(folder / "loud/visit.wav", folder / "quiet/visit.wav")
     assert again() == []

@@ -377,10 +377,10 @@ def test_running_the_study_raises_no_question_in_the_window(wav, out, opened):
 
 
 def written_text(path):
-    if path.suffix != ".xlsx":
+    if path.suffix not in (".xlsx", ".docx"):
         return path.read_text("utf-8")
     with zipfile.ZipFile(path) as book:
-        return " ".join(book.read(name).decode() for name in book.namelist())
+        return " ".join(book.read(name).decode(errors="replace") for name in book.namelist())
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from annotator.diarization.adaptive.merge_model import MomentLabels, corrected, 
 from annotator.diarization.adaptive.speaker_models import timbre
 from annotator.diarization.adaptive.swaps import Swap, corrected_swap, find_swap
 from annotator.model.settings import MAX_SPEAKERS, Counting, DiarizationSettings, Method
-from annotator.model.spans import Indices
+from annotator.model.spans import Flags, Indices
 from annotator.spatial.estimators import eigenvalue_count, eigenvalues, estimate, unit_rows
 from annotator.spatial.stft import Floats
 
@@ -31,6 +31,7 @@ CROWD = 4
 RANK_WEIGHT = 2.0  # how far the eigenvalues move a logit
 STRAY_MOMENTS = (5, 14)  # Below these sizes, a group needs more and more evidence to be a person.
 STRAY_LOGIT = 4.0  # the most that this adds
+SUCCESSION_LOGIT = 3.0  # One person moves more often than a like voice takes over from them.
 FEWEST_OF_A_LOUDSPEAKER = 15  # moments; less is a passing noise.
 
 # The chances that a group is a further person, at which they overrule a given count.
@@ -104,7 +105,10 @@ def find_speakers(
             return seats._replace(possible_moves_s=(swap.time_s,))
         moved = swap.applied(seats.speakers, features.times_s)
         return seats._replace(speakers=moved, moves_s=(swap.time_s,))
-    return choose(list(_agglomerate(affinity, groups, labels, rank))) if labels else seats
+    found = choose(list(_agglomerate(affinity, groups, labels, rank))) if labels else seats
+    # Where the groups were joined by voice, it is the seats that show the change.
+    swap = find_swap([affinity.vectors], found.people, features.times_s)
+    return found._replace(moves_s=(swap.time_s,)) if swap and swap.plain else found
 
 
 def overcluster(vectors: Floats, times_s: NDArray[np.float64], method: Method) -> Indices:
@@ -137,6 +141,7 @@ def _agglomerate(
         logits = merge_logits(affinity, members)
         if logits.surplus < 0:  # Real recordings have more stray sounds than the training's had.
             logits.spare[:] += np.interp(members.sum(axis=1), STRAY_MOMENTS, [STRAY_LOGIT, 0])
+            logits.same[:] += SUCCESSION_LOGIT * _never_together(members)
         if labels:
             logits = corrected(logits, members, labels)
         surplus = logits.surplus
@@ -151,6 +156,13 @@ def _agglomerate(
         groups -= groups > leaving
         closest_call = min(closest_call, surplus)
     yield Clustering(groups, 0.0, float(expit(-closest_call)))
+
+
+def _never_together(members: Floats) -> Flags:
+    """Flag the pairs of groups of which one has all but ended before the other begins."""
+    so_far = members.cumsum(axis=1) / members.sum(axis=1, keepdims=True)
+    lasting = members.sum(axis=1) >= STRAY_MOMENTS[1]
+    return (np.abs(so_far[:, None] - so_far).max(axis=2) > 0.97) & lasting & lasting[:, None]
 
 
 def _with_one_loudspeaker(groups: Indices, logits: Floats) -> tuple[Indices, float]:

@@ -16,6 +16,7 @@ FEWEST_KNOWN = 10  # moments of each seat on the other side
 MOST_WAY = 0.5  # how much of the way to the other person's traits a swap moves, at least
 PLAIN_COSINE = 0.6  # between that move and the way
 SOME_WAY, SOME_COSINE = 0.3, 0.42  # what is still worth a doubt
+SHORTEST_WAY = 1.3  # standard deviations; people who are more alike show no swap
 SHRINKAGE = 0.3
 FEWEST_CROSSED = 12  # moments of each seat: more than a slip at a change of speaker
 CONFIRMATION_WEIGHT = 3  # crossed moments that one confirmed moment outweighs
@@ -113,6 +114,7 @@ def _move(
         return 0.0, 0.0
     first, second = (traits[known & seat].mean(axis=0) for seat in (in_first, ~in_first))
     move = np.where(in_first[:, None], traits - first, second - traits)[~known].mean(axis=0)
-    length = np.linalg.norm(second - first) + 1e-9
+    if (length := np.linalg.norm(second - first)) < SHORTEST_WAY:
+        return 0.0, 0.0
     along = float(move @ (second - first) / length)
     return float(along / length), float(along / (np.linalg.norm(move) + 1e-9))
