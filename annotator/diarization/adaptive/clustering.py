@@ -162,7 +162,7 @@ def _never_together(members: Floats) -> Flags:
     """Flag the pairs of groups of which one has all but ended before the other begins."""
     so_far = members.cumsum(axis=1) / members.sum(axis=1, keepdims=True)
     lasting = members.sum(axis=1) >= STRAY_MOMENTS[1]
-    return (np.abs(so_far[:, None] - so_far).max(axis=2) > 0.97) & lasting & lasting[:, None]
+    return (np.abs(so_far[:, None] - so_far).max(axis=2) > 0.9) & lasting & lasting[:, None]
 
 
 def _with_one_loudspeaker(groups: Indices, logits: Floats) -> tuple[Indices, float]:
