@@ -67,6 +67,12 @@ def test_a_switch_to_mono_is_marked_and_bridged_by_the_voices(session, tmp_path)
     assert any(doubt.startswith("The recording is in mono from 0:50") for doubt in found.doubts)
 
 
+def test_a_silence_with_the_same_hiss_in_both_channels_is_not_mono(tmp_path):
+    samples, _ = talk(turns=[0, 1] * 4, **LAPELS)
+    hiss = np.tile(np.random.default_rng(0).normal(0, 1e-3, 15 * RATE), (2, 1))
+    assert not diarized(recorded(np.c_[samples, hiss, samples], tmp_path)).diarization.stretches
+
+
 @pytest.mark.parametrize("echoed", [0, 1])
 def test_the_echo_of_a_call_is_not_the_partner_and_moves_nobody(echoed, tmp_path):
     samples, truth = talk(PAIR, [0, 1, 0] * 6, gains=np.eye(2))

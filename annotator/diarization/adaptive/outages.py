@@ -45,9 +45,15 @@ def _in_mono(sample: Sampling) -> Outage | None:
     mostly = ndimage.uniform_filter1d((copies | ~heard).astype(float), WINDOW_CELLS) > 0.7
     found = []
     for start, end in runs(ndimage.binary_dilation(mostly, iterations=WINDOW_CELLS // 2)):
-        if len(cells := start + np.flatnonzero(copies[start:end])) >= SHORTEST_MONO_CELLS:
+        cells = start + np.flatnonzero(copies[start:end])
+        # In a silence the channels may share nothing but the recorder's own hum or hiss.
+        if len(cells) >= SHORTEST_MONO_CELLS and _is_lively(sample.levels_db[cells, 0]):
             found.append((cells[0] * CELL_S, (cells[-1] + 1) * CELL_S))
     return Outage(union(found), ()) if copies.sum() < MOST_MONO * heard.sum() else None
+
+
+def _is_lively(levels_db: Floats) -> bool:
+    return bool(np.ptp(np.percentile(levels_db, [5, 95])) > LIVELY_DB)
 
 
 def _gone_silent(levels_db: Floats) -> Outage | None:
