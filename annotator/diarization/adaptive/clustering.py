@@ -36,7 +36,7 @@ FEWEST_OF_A_LOUDSPEAKER = 15  # moments; less is a passing noise.
 
 # The chances that a group is a further person, at which they overrule a given count.
 PLAINLY_A_PERSON = 0.88
-PLAINLY_NOBODY = 0.02  # Two people in close seats can fall to 0.04.
+PLAINLY_NOBODY = 0.03
 PLAINLY_A_LOUDSPEAKER = 0.995
 
 
